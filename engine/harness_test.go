@@ -165,8 +165,8 @@ func load(t fataler, dir, top, steps string) *workflow.Definition {
 }
 
 // newStore opens the rig's store as another process would.
-func (r *rig) newStore() *store.Store {
-	s := store.New(filepath.Join(r.dir, "runs.bolt"), time.Minute)
+func (r *rig) newStore() store.Store {
+	s := store.NewFile(filepath.Join(r.dir, "runs.bolt"), time.Minute)
 	r.Cleanup(s.Close)
 	return s
 }

@@ -37,7 +37,7 @@ func putLink(tx boltfile.Tx, runID string, version int, previous string, change 
 
 // Chain returns a run's changes as they were written, and the hash that the
 // store holds as their head. An unknown run is record.ErrNotFound.
-func (s *Store) Chain(ctx context.Context, runID string) (links []record.Link, head string, err error) {
+func (s *File) Chain(ctx context.Context, runID string) (links []record.Link, head string, err error) {
 	stored, head, err := s.storedChanges(ctx, runID, 0)
 	for _, change := range stored {
 		open, hash := cutHash(change)

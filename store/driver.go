@@ -15,7 +15,7 @@ const driverPrefix = "driver-"
 
 // DriverID names this process in claims. The name stands for a lock, which is
 // held until the store is closed or the process ends.
-func (s *Store) DriverID(ctx context.Context) (string, error) {
+func (s *File) DriverID(ctx context.Context) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.driverLock != nil {
@@ -34,7 +34,7 @@ func (s *Store) DriverID(ctx context.Context) (string, error) {
 }
 
 // DriverAlive reports whether a driver still holds its lock.
-func (s *Store) DriverAlive(_ context.Context, driverID string) (bool, error) {
+func (s *File) DriverAlive(_ context.Context, driverID string) (bool, error) {
 	if strings.ContainsAny(driverID, `/\`) {
 		return false, nil
 	}
@@ -42,11 +42,11 @@ func (s *Store) DriverAlive(_ context.Context, driverID string) (bool, error) {
 	return alive, s.file.Explain(err)
 }
 
-func (s *Store) driverPath(driverID string) string {
+func (s *File) driverPath(driverID string) string {
 	return filepath.Join(s.file.LockDir(), driverPrefix+driverID)
 }
 
-func (s *Store) retireDriver() {
+func (s *File) retireDriver() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.driverLock != nil {

@@ -9,7 +9,7 @@ import (
 
 // Import stores whole runs of one definition in one commit, each given as its
 // changes. If any cannot be created, none is.
-func (s *Store) Import(ctx context.Context, definition []byte, histories ...[]record.Change) error {
+func (s *File) Import(ctx context.Context, definition []byte, histories ...[]record.Change) error {
 	hash := record.HashDefinition(definition)
 	return s.file.Update(ctx, func(tx boltfile.Tx) error {
 		for _, changes := range histories {

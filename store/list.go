@@ -21,37 +21,10 @@ const timeBytes = 8
 // owing names one more listing beside the phases: the ended runs that owe a finalizer.
 const owing record.Phase = "owing"
 
-// ErrBadCursor means that a Query's After did not come from a Page.
-var ErrBadCursor = errors.New("not a place in the list of runs")
-
-// Phases returns every phase, the open ones first.
-func Phases() []record.Phase {
-	return []record.Phase{
-		record.PhaseRunning, record.PhaseGateWaiting,
-		record.PhaseCompleted, record.PhaseFailed, record.PhaseAbandoned, record.PhaseAborted,
-	}
-}
-
-// Query selects a page of runs. An empty field selects all.
-type Query struct {
-	WorkflowID string
-	Phase      record.Phase
-	// Unfinished selects, in place of a phase, the runs that are open or owe a finalizer.
-	Unfinished bool
-	After      string // the Next of the page before
-	Limit      int    // the most runs on the page; it must be positive
-}
-
-// Page is some runs, latest change first.
-type Page struct {
-	Runs []record.Summary
-	Next string // empty on the last page
-}
-
 // List returns a page of runs, at a cost that depends on the page's size alone.
 // Among running runs whose latest changes lie within a second of each other,
 // the order across pages is not defined.
-func (s *Store) List(ctx context.Context, query Query) (page Page, err error) {
+func (s *File) List(ctx context.Context, query Query) (page Page, err error) {
 	after, err := base64.RawURLEncoding.DecodeString(query.After)
 	if err != nil || len(after) > 0 && len(after) <= timeBytes {
 		return Page{}, ErrBadCursor

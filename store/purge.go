@@ -14,7 +14,7 @@ func usePrefix(definitionHash string) []byte { return digestKey(kindUse, definit
 func useKey(run record.Origin) []byte { return append(usePrefix(run.DefinitionHash), run.ID...) }
 
 // Size returns the bytes that a run's own entries take.
-func (s *Store) Size(ctx context.Context, runID string) (size int64, err error) {
+func (s *File) Size(ctx context.Context, runID string) (size int64, err error) {
 	err = s.file.View(ctx, func(tx boltfile.Tx) error {
 		_, size, err = runEntries(tx, runID)
 		return err
@@ -37,7 +37,7 @@ func runEntries(tx boltfile.Tx, runID string) (keys [][]byte, size int64, err er
 // idempotency key, and its definition unless another run uses that. It returns
 // the run's Size. If the run has changed since it was read, the error is
 // record.ErrConflict. The bytes stay in the file until Scrub or Compact.
-func (s *Store) Delete(ctx context.Context, run *record.Run) (size int64, err error) {
+func (s *File) Delete(ctx context.Context, run *record.Run) (size int64, err error) {
 	err = s.file.Update(ctx, func(tx boltfile.Tx) error {
 		h, err := getHead(tx, run.ID)
 		if err != nil {
@@ -87,10 +87,10 @@ func sharedKeys(tx boltfile.Tx, run record.Origin) (keys [][]byte, err error) {
 }
 
 // Scrub overwrites what Delete left in the file, holding it only briefly at a time.
-func (s *Store) Scrub(ctx context.Context) error { return s.file.Scrub(ctx) }
+func (s *File) Scrub(ctx context.Context) error { return s.file.Scrub(ctx) }
 
 // Compact gives unused space back to the system, and returns the file's size
 // before and after. Other processes wait for it.
-func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
+func (s *File) Compact(ctx context.Context) (before, after int64, err error) {
 	return s.file.Compact(ctx)
 }

@@ -102,7 +102,7 @@ func TestAWriterOutlastsACompaction(t *testing.T) {
 			defer lock.Release()
 		}
 	}
-	impatient := store.New(path, 50*time.Millisecond)
+	impatient := store.NewFile(path, 50*time.Millisecond)
 	defer impatient.Close()
 	must(t, impatient.Register(t.Context(), "w", []byte("2")))
 }

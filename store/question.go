@@ -12,7 +12,7 @@ import (
 // HoldQuestion waits until no other driver is getting an answer for a run's
 // step, and keeps the others out until release is called or the process ends.
 // It calls waiting first if it must wait.
-func (s *Store) HoldQuestion(ctx context.Context, runID, step string, waiting func()) (release func(settled bool), err error) {
+func (s *File) HoldQuestion(ctx context.Context, runID, step string, waiting func()) (release func(settled bool), err error) {
 	if _, err := s.file.MakeLockDir(); err != nil {
 		return nil, s.file.Explain(err)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // AllRegistered returns the definition of every registered workflow, in no order.
-func (s *Store) AllRegistered(ctx context.Context) (definitions [][]byte, err error) {
+func (s *File) AllRegistered(ctx context.Context) (definitions [][]byte, err error) {
 	prefix := []byte{kindRegistered}
 	err = s.file.View(ctx, func(tx boltfile.Tx) error {
 		return tx.Scan(prefix, prefix, func(_, definition []byte) (bool, error) {

@@ -7,11 +7,8 @@ import (
 	"github.com/palisade-dev/palisade/store/internal/boltfile"
 )
 
-// ErrNoReplay means that no saved replay has the ID.
-var ErrNoReplay = errors.New("replay not found")
-
 // SaveReplay keeps the result of a replay for as long as its run is kept.
-func (s *Store) SaveReplay(ctx context.Context, runID, id string, document []byte) error {
+func (s *File) SaveReplay(ctx context.Context, runID, id string, document []byte) error {
 	return s.file.Update(ctx, func(tx boltfile.Tx) error {
 		if _, err := getHead(tx, runID); err != nil {
 			return err
@@ -25,7 +22,7 @@ func (s *Store) SaveReplay(ctx context.Context, runID, id string, document []byt
 func replayOf(runID string, key []byte) []byte { return key[len(runKey(runID, headSlot)):] }
 
 // Replay returns what SaveReplay was given, or ErrNoReplay.
-func (s *Store) Replay(ctx context.Context, id string) ([]byte, error) {
+func (s *File) Replay(ctx context.Context, id string) ([]byte, error) {
 	document, err := s.get(ctx, digestKey(kindReplay, id))
 	if err == nil && document == nil {
 		return nil, ErrNoReplay

@@ -20,7 +20,7 @@ func runKey(runID string, slot uint32) []byte {
 
 // Create starts a run. If another run owns its idempotency key, the error is a
 // *record.KeyTakenError.
-func (s *Store) Create(ctx context.Context, creation record.Creation) error {
+func (s *File) Create(ctx context.Context, creation record.Creation) error {
 	change, err := creation.Change.Encode()
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func takeIdempotencyKey(tx boltfile.Tx, origin record.Origin) error {
 
 // Append takes a run to summary.Version. Unless the run is at the version
 // before that, the error is record.ErrConflict.
-func (s *Store) Append(ctx context.Context, change record.Change, summary record.Summary) error {
+func (s *File) Append(ctx context.Context, change record.Change, summary record.Summary) error {
 	encoded, err := change.Encode()
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func putChange(tx boltfile.Tx, before *head, previous string, change []byte, sum
 	return putHead(tx, summary, listedAt, hash)
 }
 
-func (s *Store) storedChanges(ctx context.Context, runID string, from int) (encoded [][]byte, head string, err error) {
+func (s *File) storedChanges(ctx context.Context, runID string, from int) (encoded [][]byte, head string, err error) {
 	err = s.file.View(ctx, func(tx boltfile.Tx) error {
 		h, err := getHead(tx, runID)
 		if err != nil || from > h.version {
@@ -120,7 +120,7 @@ func (s *Store) storedChanges(ctx context.Context, runID string, from int) (enco
 
 // Changes returns a run's changes from a version on. An unknown run is
 // record.ErrNotFound.
-func (s *Store) Changes(ctx context.Context, runID string, from int) ([]record.Change, error) {
+func (s *File) Changes(ctx context.Context, runID string, from int) ([]record.Change, error) {
 	encoded, _, err := s.storedChanges(ctx, runID, from)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (s *Store) Changes(ctx context.Context, runID string, from int) ([]record.C
 }
 
 // KeyOwner returns the ID of the run that owns an idempotency key, or "".
-func (s *Store) KeyOwner(ctx context.Context, workflowID, key string) (string, error) {
+func (s *File) KeyOwner(ctx context.Context, workflowID, key string) (string, error) {
 	owner, err := s.get(ctx, digestKey(kindIdempotency, workflowID, key))
 	return string(owner), err
 }

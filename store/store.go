@@ -1,134 +1,90 @@
-// Package store keeps runs and registered workflows in one bbolt file, which
-// any number of processes on a host may share.
+// Package store says what keeps runs and registered workflows, and holds the embedded store.
 package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"sync"
-	"time"
 
-	"github.com/palisade-dev/palisade/store/internal/boltfile"
-	"github.com/palisade-dev/palisade/store/internal/oslock"
+	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/engine/record"
 )
 
-// format changes whenever an older realm would misread the file.
-const format = "1"
+// Store is all that the commands ask of a store. It is safe for concurrent use, and
+// several processes may share it. Package storetest checks an implementation.
+type Store interface {
+	engine.Store
 
-// The first byte of a key says what it holds. Runs sort last, so that the page
-// that a step rewrites does not also hold a large definition.
-const (
-	kindDefinition  = 'd' // hash of the definition
-	kindRegistered  = 'g' // digest of the workflow ID
-	kindIdempotency = 'i' // digests of the workflow ID and the key
-	kindUse         = 'e' // see usePrefix
-	kindListing     = 'l' // see listingPrefix
-	kindReplay      = 'p' // digest of the replay's ID
-	kindRun         = 'r' // see runKey
-)
+	// Chain returns a run's changes as they were written, each with its record.ChainHash,
+	// and the hash that the store holds as their head. An unknown run is record.ErrNotFound.
+	Chain(ctx context.Context, runID string) (links []record.Link, head string, err error)
+	// Definition returns the definition that a run started with, by the hash that the run records.
+	Definition(ctx context.Context, hash string) ([]byte, error)
+	// KeyOwner returns the ID of the run that owns an idempotency key, or "".
+	KeyOwner(ctx context.Context, workflowID, key string) (string, error)
+	// List returns a page of runs, at a cost that does not grow with the store.
+	List(ctx context.Context, query Query) (Page, error)
 
-// DefaultPatience is how long a Store waits for another process's turn to end.
-const DefaultPatience = 10 * time.Second
+	// Register keeps a workflow's definition in place of any earlier one. Runs that have started are not affected.
+	Register(ctx context.Context, workflowID string, definition []byte) error
+	// RegisterIfAbsent is Register for an ID that is free. It returns the definition that the ID then has.
+	RegisterIfAbsent(ctx context.Context, workflowID string, definition []byte) (kept []byte, err error)
+	// Registered returns what Register was last given, or ErrNotRegistered.
+	Registered(ctx context.Context, workflowID string) ([]byte, error)
+	// AllRegistered returns the definition of every registered workflow, in no order.
+	AllRegistered(ctx context.Context) ([][]byte, error)
+
+	// SaveReplay keeps the result of a replay for as long as its run is kept. An unknown run is record.ErrNotFound.
+	SaveReplay(ctx context.Context, runID, id string, document []byte) error
+	// Replay returns what SaveReplay was given, or ErrNoReplay.
+	Replay(ctx context.Context, id string) ([]byte, error)
+
+	// HoldQuestion waits until no other driver is getting an answer for a run's step, and keeps the
+	// others out until release is called or the process ends. It calls waiting first if it must wait.
+	HoldQuestion(ctx context.Context, runID, step string, waiting func()) (release func(settled bool), err error)
+
+	// Size returns the bytes that a run's own entries take.
+	Size(ctx context.Context, runID string) (int64, error)
+	// Delete removes a run with its saved replays, its idempotency key, and its definition unless another run
+	// uses that. It returns the run's Size. If the run has changed since it was read, the error is record.ErrConflict.
+	Delete(ctx context.Context, run *record.Run) (size int64, err error)
+	// Scrub clears away what Delete left behind, as far as the store can, and keeps nobody waiting for long.
+	Scrub(ctx context.Context) error
+	// Compact gives unused space back to the system, and returns the store's size before and after. Others wait for it.
+	Compact(ctx context.Context) (before, after int64, err error)
+
+	// Close lets go of the store, and ends the life of its driver.
+	Close()
+}
 
 // ErrNotRegistered means that no workflow has the ID.
 var ErrNotRegistered = errors.New("workflow not found")
 
-// Store is a store on disk. It is safe for concurrent use.
-type Store struct {
-	file *boltfile.File
+// ErrNoReplay means that no saved replay has the ID.
+var ErrNoReplay = errors.New("replay not found")
 
-	mu         sync.Mutex
-	driverID   string
-	driverLock *oslock.Lock
-}
+// ErrBadCursor means that a Query's After did not come from a Page.
+var ErrBadCursor = errors.New("not a place in the list of runs")
 
-// DefaultPath returns REALM_STORE, or else ~/.realm/runs.bolt.
-func DefaultPath() (string, error) {
-	if path := os.Getenv("REALM_STORE"); path != "" {
-		return path, nil
+// Phases returns every phase, the open ones first.
+func Phases() []record.Phase {
+	return []record.Phase{
+		record.PhaseRunning, record.PhaseGateWaiting,
+		record.PhaseCompleted, record.PhaseFailed, record.PhaseAbandoned, record.PhaseAborted,
 	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("Cannot place the store: %w. Name a file with --store or REALM_STORE.", err)
-	}
-	return filepath.Join(home, ".realm", "runs.bolt"), nil
 }
 
-// New returns the store in the file at path. The first write creates the file
-// and its folder; until then the store reads as empty. An operation fails if
-// other processes keep it waiting for longer than patience.
-func New(path string, patience time.Duration) *Store {
-	return &Store{file: boltfile.New(path, format, patience)}
+// Query selects a page of runs. An empty field selects all.
+type Query struct {
+	WorkflowID string
+	Phase      record.Phase
+	// Unfinished selects, in place of a phase, the runs that are open or owe a finalizer.
+	Unfinished bool
+	After      string // the Next of the page before
+	Limit      int    // the most runs on the page; it must be positive
 }
 
-// Close lets go of the file, and ends the life of the store's driver.
-func (s *Store) Close() {
-	s.file.Release()
-	s.retireDriver()
+// Page is some runs, latest change first.
+type Page struct {
+	Runs []record.Summary
+	Next string // empty on the last page
 }
-
-// Register keeps a workflow's definition in place of any earlier one. Runs that
-// have started are not affected.
-func (s *Store) Register(ctx context.Context, workflowID string, definition []byte) error {
-	return s.file.Update(ctx, func(tx boltfile.Tx) error {
-		return tx.Put(digestKey(kindRegistered, workflowID), definition)
-	})
-}
-
-// RegisterIfAbsent is Register for an ID that is free. It returns the definition that the ID then has.
-func (s *Store) RegisterIfAbsent(ctx context.Context, workflowID string, definition []byte) (kept []byte, err error) {
-	key := digestKey(kindRegistered, workflowID)
-	err = s.file.Update(ctx, func(tx boltfile.Tx) (err error) {
-		if kept, err = tx.Get(key); err != nil || kept != nil {
-			return err
-		}
-		kept = definition
-		return tx.Put(key, definition)
-	})
-	return kept, err
-}
-
-// Registered returns what Register was last given, or ErrNotRegistered.
-func (s *Store) Registered(ctx context.Context, workflowID string) ([]byte, error) {
-	definition, err := s.get(ctx, digestKey(kindRegistered, workflowID))
-	if err == nil && definition == nil {
-		return nil, ErrNotRegistered
-	}
-	return definition, err
-}
-
-// Definition returns the definition that a run started with, by the hash that
-// the run records.
-func (s *Store) Definition(ctx context.Context, hash string) ([]byte, error) {
-	definition, err := s.get(ctx, definitionKey(hash))
-	if err == nil && definition == nil {
-		return nil, s.file.Explain(damaged("it lacks the workflow definition " + hash))
-	}
-	return definition, err
-}
-
-func (s *Store) get(ctx context.Context, key []byte) (value []byte, err error) {
-	err = s.file.View(ctx, func(tx boltfile.Tx) (err error) {
-		value, err = tx.Get(key)
-		return err
-	})
-	return value, err
-}
-
-func definitionKey(hash string) []byte { return append([]byte{kindDefinition}, hash...) }
-
-// digestKey gives names of any length and content a fixed size.
-func digestKey(kind byte, names ...string) []byte {
-	key := []byte{kind}
-	for _, name := range names {
-		sum := sha256.Sum256([]byte(name))
-		key = append(key, sum[:]...)
-	}
-	return key
-}
-
-func damaged(how string) error { return fmt.Errorf("%w: %s", boltfile.ErrDamaged, how) }

@@ -32,8 +32,8 @@ func must(t testing.TB, err error) {
 
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "runs.bolt") }
 
-func open(t testing.TB, path string) *store.Store {
-	s := store.New(path, store.DefaultPatience)
+func open(t testing.TB, path string) store.Store {
+	s := store.NewFile(path, store.DefaultPatience)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -55,7 +55,7 @@ func filled(t *testing.T, steps int) []byte {
 func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) storetest.Connect {
 		path := newPath(t)
-		return func() storetest.Store { return store.New(path, store.DefaultPatience) }
+		return func() storetest.Store { return store.NewFile(path, store.DefaultPatience) }
 	})
 }
 
@@ -134,7 +134,7 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 func useDamaged(t *testing.T, content []byte, steps int) (noticed bool) {
 	path := newPath(t)
 	must(t, os.WriteFile(path, content, 0o600))
-	s := store.New(path, time.Second)
+	s := store.NewFile(path, time.Second)
 	defer s.Close()
 
 	changes, err := s.Changes(t.Context(), "r", 0)
@@ -190,7 +190,7 @@ func TestAHeldStoreTimesOutAndRecovers(t *testing.T) {
 	must(t, os.Mkdir(path+".locks", 0o700))
 	held, err := oslock.Acquire(t.Context(), filepath.Join(path+".locks", "turn"), oslock.Exclusive)
 	must(t, err)
-	err = store.New(path, 20*time.Millisecond).Register(t.Context(), "w", []byte("{}"))
+	err = store.NewFile(path, 20*time.Millisecond).Register(t.Context(), "w", []byte("{}"))
 	if err == nil || !strings.Contains(err.Error(), path+" is busy") {
 		t.Fatal(err)
 	}

@@ -63,10 +63,10 @@ func (a *app) inspect(ctx context.Context, runID string, opts inspectOptions) er
 	return err
 }
 
-func readRun(ctx context.Context, runs *store.Store, runID string) (*record.Run, error) {
+func readRun(ctx context.Context, runs store.Store, runID string) (*record.Run, error) {
 	return history.NewReader(runs).Run(ctx, runID)
 }
 
-func examine(ctx context.Context, runs *store.Store, run *record.Run) report.Inspection {
+func examine(ctx context.Context, runs store.Store, run *record.Run) report.Inspection {
 	return report.Inspection{Run: run, Condition: history.NewReader(runs).Examine(ctx, run, record.DefaultIdle)}
 }

@@ -140,7 +140,7 @@ func (s *hookServer) accept(fields string) (runID string) {
 func (s *hookServer) awaitEnd(runID string) { s.awaitLog(`run ended","run_id":"` + runID) }
 
 func (w *workshop) summaries(unfinished bool) []record.Summary {
-	runs := store.New(w.storePath(), time.Minute)
+	runs := store.NewFile(w.storePath(), time.Minute)
 	defer runs.Close()
 	page, err := runs.List(w.Context(), store.Query{Unfinished: unfinished, Limit: 5000})
 	w.must(err)

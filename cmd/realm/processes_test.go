@@ -77,7 +77,7 @@ func (w *workshop) agent(run *record.Run, more ...string) *exec.Cmd {
 
 // stored returns the store's one run, or nil.
 func (w *workshop) stored() *record.Run {
-	runs := store.New(w.storePath(), store.DefaultPatience)
+	runs := store.NewFile(w.storePath(), store.DefaultPatience)
 	defer runs.Close()
 	page, err := runs.List(w.Context(), store.Query{Limit: 2})
 	w.must(err)

@@ -20,7 +20,7 @@ type app struct {
 	stdout, stderr io.Writer
 	status         *statusline.Line
 	storePath      string // as given to --store
-	store          *store.Store
+	store          store.Store
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -109,7 +109,7 @@ func usageError(cmd *cobra.Command, format string, args ...any) error {
 }
 
 // runs returns the store, which touches no file until it is used.
-func (a *app) runs() (*store.Store, error) {
+func (a *app) runs() (store.Store, error) {
 	if a.store != nil {
 		return a.store, nil
 	}
@@ -117,7 +117,7 @@ func (a *app) runs() (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.store = store.New(path, store.DefaultPatience)
+	a.store = store.NewFile(path, store.DefaultPatience)
 	return a.store, nil
 }
 

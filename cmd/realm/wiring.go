@@ -26,7 +26,7 @@ import (
 type rig struct {
 	app     *app
 	code    *codeOptions
-	runs    *store.Store
+	runs    store.Store
 	program record.Program
 
 	project    *loader.Project

@@ -42,7 +42,7 @@ func benchManyRuns(b *bench) {
 // sampleRuns runs the example for real, and returns its definition and 50 runs:
 // most completed, some stopped by the guard, and one still open.
 func (b *bench) sampleRuns() (definition []byte, mix [][]record.Change) {
-	runs := store.New(filepath.Join(b.scratch, "runs.bolt"), store.DefaultPatience)
+	runs := store.NewFile(filepath.Join(b.scratch, "runs.bolt"), store.DefaultPatience)
 	defer runs.Close()
 	sample := func(flags ...string) []record.Change {
 		return must(runs.Changes(context.Background(), b.startRun("examples/refund", flags...), 0))
@@ -63,7 +63,7 @@ func (b *bench) startRun(project string, flags ...string) (runID string) {
 
 // fill stores copies of the runs in mix, spread over the last hours, and returns the ID of the first.
 func fill(path string, count int, definition []byte, mix [][]record.Change) (first string) {
-	runs := store.New(path, store.DefaultPatience)
+	runs := store.NewFile(path, store.DefaultPatience)
 	defer runs.Close()
 	histories := make([][]record.Change, count)
 	for i := range histories {

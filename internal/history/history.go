@@ -17,7 +17,7 @@ import (
 
 // Reader reads runs from one store, and parses each definition once.
 type Reader struct {
-	store       *store.Store
+	store       store.Store
 	definitions map[string]parsed
 }
 
@@ -27,7 +27,7 @@ type parsed struct {
 }
 
 // NewReader returns a reader for one goroutine.
-func NewReader(runs *store.Store) *Reader { return &Reader{runs, map[string]parsed{}} }
+func NewReader(runs store.Store) *Reader { return &Reader{runs, map[string]parsed{}} }
 
 // Run returns a run's record. An unknown run is record.ErrNotFound.
 func (r *Reader) Run(ctx context.Context, runID string) (*record.Run, error) {

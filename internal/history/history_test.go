@@ -23,21 +23,21 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newStore(t *testing.T) *store.Store {
-	runs := store.New(filepath.Join(t.TempDir(), "runs.bolt"), time.Minute)
+func newStore(t *testing.T) *store.File {
+	runs := store.NewFile(filepath.Join(t.TempDir(), "runs.bolt"), time.Minute)
 	t.Cleanup(runs.Close)
 	return runs
 }
 
 // add stores a run that last changed some hours ago.
-func add(t *testing.T, runs *store.Store, id, definition string, hours int, facts ...record.Fact) {
+func add(t *testing.T, runs *store.File, id, definition string, hours int, facts ...record.Fact) {
 	t.Helper()
 	at := record.At(time.Now().Add(-time.Duration(hours) * time.Hour))
 	origin := record.Origin{ID: id, WorkflowID: "flow", DefinitionHash: record.HashDefinition([]byte(definition)), Params: jsonv.Object()}
 	check(t, runs.Import(t.Context(), []byte(definition), []record.Change{{At: at, Facts: []record.Fact{{Created: &origin}}}, {At: at, Facts: facts}}))
 }
 
-func stuck(t *testing.T, runs *store.Store, limit int) string {
+func stuck(t *testing.T, runs *store.File, limit int) string {
 	t.Helper()
 	var found []string
 	for query := (store.Query{Limit: limit}); ; {

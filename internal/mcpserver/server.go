@@ -19,7 +19,7 @@ import (
 
 // Config is what a Server works with.
 type Config struct {
-	Runs    *store.Store
+	Runs    store.Store
 	Program record.Program
 	Limits  policy.Limits
 	Version string

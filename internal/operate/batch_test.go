@@ -24,7 +24,7 @@ func TestBatchesReachEveryPage(t *testing.T) {
 	must(os.WriteFile(path, []byte("id: w\nname: W\nversion: 1\nsteps:\n  s: { description: S., execution: agent }\n"), 0o600))
 	definition, err := workflow.Load(path, workflow.Options{ReadFile: os.ReadFile, TrustRoot: dir})
 	must(err)
-	runs := store.New(filepath.Join(dir, "runs.bolt"), store.DefaultPatience)
+	runs := store.NewFile(filepath.Join(dir, "runs.bolt"), store.DefaultPatience)
 	defer runs.Close()
 	scheduler := engine.New(engine.Config{Store: runs, Definition: definition})
 	for range pageSize + 50 {

@@ -26,7 +26,7 @@ var ErrReported = errors.New("reported")
 
 // Desk is where an operator works.
 type Desk struct {
-	Runs     *store.Store
+	Runs     store.Store
 	Out, Err io.Writer
 	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
 	// a suggested command must repeat: the first always, the second to load code.

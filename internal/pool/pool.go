@@ -34,7 +34,7 @@ var errStopping = errors.New("the server is stopping")
 
 // Config is what a Pool works with.
 type Config struct {
-	Store *store.Store
+	Store store.Store
 	Log   *slog.Logger
 	// Slots is how many runs are driven at once, and Queue how many more may wait for a slot.
 	Slots, Queue int
