@@ -40,11 +40,8 @@ type File struct {
 	driverLock *oslock.Lock
 }
 
-// DefaultPath returns REALM_STORE, or else ~/.realm/runs.bolt.
+// DefaultPath returns ~/.realm/runs.bolt.
 func DefaultPath() (string, error) {
-	if path := os.Getenv("REALM_STORE"); path != "" {
-		return path, nil
-	}
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return "", fmt.Errorf("Cannot place the store: %w. Name a file with --store or REALM_STORE.", err)

@@ -55,7 +55,7 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 	fromFile(o, "max-output", &o.Limits.Output, file.Limits.Output)
 
 	// A command that needs neither the store nor the log works without a place for them.
-	storePath, unplaced := a.storeFile()
+	storePath, unplaced := a.localStore()
 	if unplaced == nil {
 		o.Reserved = append(o.Reserved, storePath, storePath+".locks")
 	}

@@ -19,7 +19,7 @@ import (
 type app struct {
 	stdout, stderr io.Writer
 	status         *statusline.Line
-	storePath      string // as given to --store
+	storeGiven     string // as given to --store
 	store          store.Store
 }
 
@@ -46,7 +46,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
-	root.PersistentFlags().Var(nonEmpty(&a.storePath), "store", "the store's `file` (default $REALM_STORE, else ~/.realm/runs.bolt)")
+	root.PersistentFlags().Var(nonEmpty(&a.storeGiven), "store", "the store's file or postgres:// `URL` (default $REALM_STORE, else ~/.realm/runs.bolt)")
 
 	wantsVersion, otherwise := root.Flags().BoolP("version", "V", false, "print the version"), root.RunE
 	root.RunE = func(cmd *cobra.Command, args []string) error {
@@ -106,38 +106,6 @@ func flagError(cmd *cobra.Command, err error) error {
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {
 	return refusef("error: %s\nSee '%s --help'.", fmt.Sprintf(format, args...), cmd.CommandPath())
-}
-
-// runs returns the store, which touches no file until it is used.
-func (a *app) runs() (store.Store, error) {
-	if a.store != nil {
-		return a.store, nil
-	}
-	path, err := a.storeFile()
-	if err != nil {
-		return nil, err
-	}
-	a.store = store.NewFile(path, store.DefaultPatience)
-	return a.store, nil
-}
-
-func (a *app) storeFile() (path string, err error) {
-	if path = a.storePath; path == "" {
-		path, err = store.DefaultPath()
-	}
-	if strings.Contains(path, "://") {
-		// Not quoted, since it may hold a password.
-		return "", errors.New("The store must be the path of a file, not a URL.")
-	}
-	return path, err
-}
-
-// storeFlags returns what a suggested command needs to reach the same store.
-func (a *app) storeFlags() []string {
-	if a.storePath == "" {
-		return nil
-	}
-	return []string{"--store", safetext.ShellWord(a.storePath)}
 }
 
 func (a *app) close() {

@@ -111,3 +111,8 @@ func (s *Summary) showGate(gate *Gate) {
 	}
 	s.GateStep, s.GateOpenedAt, s.GateExpiresAt = gate.Step, gate.OpenedAt, gate.ExpiresAt
 }
+
+// Unfinished reports whether the run is open, or owes a finalizer.
+func (s Summary) Unfinished() bool {
+	return s.Phase == PhaseRunning || s.Phase == PhaseGateWaiting || s.OwedFinalizers > 0
+}

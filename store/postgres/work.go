@@ -1,0 +1,157 @@
+package postgres
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+)
+
+const (
+	pollEvery = 250 * time.Millisecond
+	freeEvery = 2 * time.Second
+	// River takes a moment to hand over a job that it has fetched.
+	handOver      = 5 * time.Second
+	keepCompleted = time.Minute
+	flushTime     = 5 * time.Second
+)
+
+// Worker is what Work does with the queue.
+type Worker struct {
+	// Slots is how many jobs of one workflow are taken at once.
+	Slots int
+	Log   *slog.Logger
+	// Drive does the work that a run is owed. Unless it returns the zero time, the job is offered again then, to any worker.
+	Drive func(workflowID string, job Job) (again time.Time)
+}
+
+// Queue hands jobs to a Worker.
+type Queue struct {
+	store  *Store
+	worker Worker
+	client *river.Client[pgx.Tx]
+	stop   func()
+
+	mu        sync.Mutex
+	workflows map[string]string // IDs by queue
+	inHand    map[int64]int
+}
+
+// Work makes this handle a worker's, whose writes add no jobs, and takes the jobs of
+// the given workflows until the queue is stopped.
+func (s *Store) Work(ctx context.Context, worker Worker, workflowIDs []string) (*Queue, error) {
+	id, err := s.DriverID(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.working.Store(true)
+	q := &Queue{store: s, worker: worker, workflows: map[string]string{}, inHand: map[int64]int{}}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(q.work))
+	// A job has no time limit, since its run has one.
+	q.client, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{
+		ID: id, Schema: schema, Workers: workers, Logger: worker.Log, Queues: map[string]river.QueueConfig{}, JobTimeout: -1,
+		FetchCooldown: fetchCooldown, FetchPollInterval: pollEvery, CompletedJobRetentionPeriod: keepCompleted,
+	})
+	if err == nil {
+		err = q.Take(workflowIDs)
+	}
+	running, stop := context.WithCancel(context.Background())
+	if q.stop = stop; err == nil {
+		err = q.client.Start(running)
+	}
+	if err != nil {
+		stop()
+		return nil, s.explain(err)
+	}
+	go func() {
+		for pause(running, freeEvery) {
+			if err := q.freeAbandoned(running, id); err != nil && running.Err() == nil {
+				worker.Log.Error("the jobs of stopped workers cannot be freed", "error", err.Error())
+			}
+		}
+	}()
+	return q, nil
+}
+
+// Take adds workflows whose jobs are taken.
+func (q *Queue) Take(workflowIDs []string) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, id := range workflowIDs {
+		if name := queueOf(id); q.workflows[name] == "" {
+			q.workflows[name] = id
+			if err := q.client.Queues().Add(name, river.QueueConfig{MaxWorkers: min(q.worker.Slots, river.QueueNumWorkersMax)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (q *Queue) work(_ context.Context, job *river.Job[Job]) error {
+	q.mu.Lock()
+	workflowID := q.workflows[job.Queue]
+	q.inHand[job.ID]++
+	q.mu.Unlock()
+	defer func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if q.inHand[job.ID]--; q.inHand[job.ID] == 0 {
+			delete(q.inHand, job.ID)
+		}
+	}()
+	if again := q.worker.Drive(workflowID, job.Args); !again.IsZero() {
+		return river.JobSnooze(max(time.Until(again), 0))
+	}
+	return nil
+}
+
+// freeAbandoned offers again the jobs that nobody is working on: a dead worker's, and our own
+// whose fetch or outcome a broken connection lost. River would do so only after the longest
+// time that a job may take, and a run may take a day.
+func (q *Queue) freeAbandoned(ctx context.Context, self string) error {
+	const holder = `attempted_by[cardinality(attempted_by)]`
+	s := q.store
+	holders, err := get[[]string](ctx, s, nil, `SELECT array_agg(DISTINCT `+holder+`) FROM realm.river_job WHERE state = 'running'`)
+	for _, id := range holders {
+		if id != self {
+			if alive, err := s.DriverAlive(ctx, id); err != nil {
+				return err
+			} else if alive {
+				continue
+			}
+		}
+		q.mu.Lock()
+		inHand := slices.AppendSeq([]int64{}, maps.Keys(q.inHand))
+		q.mu.Unlock()
+		if _, err := s.pool.Exec(ctx, `UPDATE realm.river_job SET state = 'available'
+			WHERE state = 'running' AND `+holder+` = $1 AND attempted_at < now() - $2::interval AND id <> ALL($3)`, id, handOver, inHand); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Stop takes no more jobs, and calls finish, which must see to it that every Drive returns.
+func (q *Queue) Stop(finish func()) {
+	ending, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		_ = q.client.Stop(ending) // a job whose outcome is not stored is freed by another worker
+	}()
+	finish()
+	select {
+	case <-stopped:
+	case <-time.After(flushTime):
+	}
+	q.stop()
+}
