@@ -8,6 +8,12 @@ import (
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
+// The values of Origin.Trigger.
+const (
+	TriggerWebhook = "webhook" // a request started it; all of its steps are driven
+	TriggerMCP     = "mcp"     // an assistant started it, and answers its agent steps; workers do the rest
+)
+
 // Origin is what is fixed when a run is created.
 type Origin struct {
 	ID              string      `json:"id"`
@@ -18,7 +24,7 @@ type Origin struct {
 	IdempotencyKey  string      `json:"idempotency_key,omitempty"`
 	RerunOf         string      `json:"rerun_of,omitempty"`
 	ParentRunID     string      `json:"parent_run_id,omitempty"`
-	// Trigger is "webhook" for a run that a request started. A listening server continues those.
+	// Trigger is set for a run that a server or a worker continues unasked.
 	Trigger string `json:"trigger,omitempty"`
 	// Recorded asks every driver to keep a Recording of each attempt.
 	Recorded bool `json:"recorded,omitempty"`
