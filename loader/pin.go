@@ -50,6 +50,11 @@ func (p *Project) Hash() (string, error) {
 	return "sha256:" + p.withServers(cache.Key("pin_v1", definition, manifest, graph)), nil
 }
 
+// SameWorkflow reports whether two projects have one workflow, with the same profiles and context, wherever each lies.
+func (p *Project) SameWorkflow(other *Project) bool {
+	return p.portableWorkflow().String() == other.portableWorkflow().String()
+}
+
 // portableWorkflow returns the stored workflow, which holds the profiles, without
 // the places that it was read from.
 func (p *Project) portableWorkflow() jsonv.Value {

@@ -42,6 +42,8 @@ type Options struct {
 	Notice func(text string)
 	// Reserved names the host's own files, such as the store and the policy. No grant covers them.
 	Reserved []string
+	// Folder, if set, is where this host keeps the project of a stored workflow.
+	Folder string
 	// Snapshots holds, by name, the hashes of the context files that a stored run
 	// has read. If it is not nil, a pin is checked against them and not the disk.
 	Snapshots map[string]string
@@ -171,6 +173,7 @@ func OpenStored(stored jsonv.Value, opts Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	definition.SourceDir = cmp.Or(opts.Folder, definition.SourceDir)
 	p, err := newProject(definition.SourceDir, opts)
 	if err != nil {
 		return nil, err

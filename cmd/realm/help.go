@@ -15,7 +15,7 @@ New here? 'realm workflow init NAME' makes a project, and prints what to try nex
 func arrangeHelp(root *cobra.Command) {
 	root.Long = introduction
 	heading(root, "Write and run workflows:", "workflow", "agent", "run")
-	heading(root, "Serve workflows:", "mcp", "serve", "listen")
+	heading(root, "Serve workflows:", "mcp", "serve", "listen", "worker")
 	heading(root, "Examine a project:", "review", "extension", "hash")
 	heading(root, "Set up your tools:", "completion", "schema")
 	root.SetHelpCommandGroupID("Set up your tools:")

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"math"
 	"os"
 	"os/signal"
@@ -14,46 +12,36 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/palisade-dev/palisade/internal/httpserve"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/webhook"
 	"github.com/palisade-dev/palisade/loader"
-	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
 // listener is realm listen.
 type listener struct {
-	app     *app
+	*unattended
 	paths   []string
-	code    *codeOptions
-	models  *modelOptions
 	http    httpserve.Options
 	secrets webhook.Secrets
 
-	maxBody, bodyMillis, maxRequests int
-	maxRuns, maxQueued               int
-	totalMemory                      policy.Size
-	level                            slog.Level
+	maxBody, bodyMillis, maxRequests, maxQueued int
 
-	log     *slog.Logger
-	pool    *pool.Pool
+	pool    pool.Starter
 	handler *webhook.Handler
 }
 
 func (a *app) listenCommand() *cobra.Command {
-	l := &listener{
-		app: a, models: newModelOptions(), maxBody: httpserve.DefaultMaxBody, bodyMillis: 5000, maxRequests: 256,
-		maxRuns: 32, maxQueued: 10_000, totalMemory: 8 * policy.GiB,
-	}
+	l := &listener{maxBody: httpserve.DefaultMaxBody, bodyMillis: 5000, maxRequests: 256, maxQueued: 10_000}
 	cmd := &cobra.Command{
 		Use:   "listen [PATH...]",
 		Short: "Start and drive runs from webhooks",
 		Long: `Mount each workflow that has a trigger block, and start a run for each request that
 passes its checks. A request is acknowledged once its run is stored, and unfinished
-runs continue after a restart. SIGHUP loads the workflows and their code again.`,
+runs continue after a restart. SIGHUP loads the workflows and their code again.
+With a PostgreSQL store it runs no code, and leaves the runs to 'realm worker'.`,
 		Example: `  realm listen parcels --allow-trigger-secret CARRIER_SECRET
   realm listen parcels intake --policy policy.yaml --env-file keys.env --model claude-sonnet-4-6`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -71,35 +59,14 @@ runs continue after a restart. SIGHUP loads the workflows and their code again.`
 	flags.Var(countFlag{&l.maxBody, 1}, "max-body-bytes", "size of a request's body")
 	flags.Var(countFlag{&l.bodyMillis, 1}, "body-timeout-ms", "time for a body to arrive")
 	flags.Var(countFlag{&l.maxRequests, 1}, "max-concurrent", "verified requests in hand")
-	flags.Var(countFlag{&l.maxRuns, 1}, "max-runs", "runs that are driven at once")
 	flags.Var(countFlag{&l.maxQueued, 0}, "max-queued", "runs that may wait to be driven; then the reply is 503")
-	flags.Var(&l.totalMemory, "max-total-memory", "memory for the code of all runs; each counts as --max-memory")
-	flags.TextVar(&l.level, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	// Event IDs are always kept with their runs, and gates always expire.
 	for _, name := range []string{"dedup-store", "sweep-expired-gates"} {
 		flags.String(name, "", "has no effect")
 		flags.Lookup(name).Hidden = true
 	}
-	l.code = a.addCodeFlags(cmd)
-	l.models.flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "no-wait" {
-			flags.AddFlag(flag)
-		}
-	})
-	l.models.applyEnvFileFirst(cmd, l.code)
+	l.unattended = a.addUnattendedFlags(cmd)
 	return cmd
-}
-
-// slots is how many runs fit both limits, even if each uses all the memory that it may.
-func (l *listener) slots() (int, error) {
-	perRun := l.code.Limits.Memory
-	if l.models.module != "" {
-		perRun *= 2 // the provider has a sandbox of its own
-	}
-	if l.totalMemory < perRun {
-		return 0, fmt.Errorf("--max-total-memory (%s) has no room for one run, which may use %s. See --max-memory.", l.totalMemory, perRun)
-	}
-	return min(l.maxRuns, int(l.totalMemory/perRun)), nil
 }
 
 func (l *listener) run(ctx context.Context) error {
@@ -116,7 +83,12 @@ func (l *listener) run(ctx context.Context) error {
 		return err
 	}
 	l.log = httpserve.NewLogger(l.app.stderr, l.level)
-	l.pool = pool.New(pool.Config{Store: runs, Log: l.log, Slots: slots, Queue: l.maxQueued, Load: l.loadStored})
+	if queued, ok := runs.(pool.Queued); ok {
+		l.pool, slots = pool.NewFront(queued, l.maxQueued), 0
+		l.log.Info("listen: runs are left to 'realm worker', with its own grants, pin and model")
+	} else {
+		l.pool = pool.New(pool.Config{Store: runs, Log: l.log, Slots: slots, Queue: l.maxQueued, Load: l.loadStored})
+	}
 	defer l.pool.Stop(ctx)
 	l.handler = webhook.NewHandler(l.pool, l.log, l.maxRequests, time.Duration(min(l.bodyMillis, math.MaxInt32))*time.Millisecond)
 	l.secrets.Policy = l.code.Policy

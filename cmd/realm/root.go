@@ -31,6 +31,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.mcpCommand(),
 		a.listenCommand(),
 		a.serveCommand(),
+		a.workerCommand(),
 		a.reviewCommand(),
 		a.hashCommand(),
 		a.schemaCommand(),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/palisade-dev/palisade/loader"
 	"github.com/palisade-dev/palisade/loader/identity"
 	"github.com/palisade-dev/palisade/loader/jsonv"
+	"github.com/palisade-dev/palisade/loader/workflow"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 	"github.com/palisade-dev/palisade/store"
 )
@@ -30,8 +32,10 @@ type rig struct {
 	program record.Program
 
 	project    *loader.Project
-	run        *record.Run // as openRun read it; nil for a workflow
+	run        *record.Run          // as openRun read it; nil for a workflow
+	definition *workflow.Definition // if set, the project's workflow as another host stored it
 	extensions *jsbridge.Extensions
+	borrowed   bool // the project and its extensions are another rig's
 	engine     *engine.Engine
 	driver     *engine.Driver
 }
@@ -50,7 +54,7 @@ func (r *rig) close() {
 	if r.driver != nil {
 		r.driver.Close()
 	}
-	if r.extensions != nil {
+	if r.extensions != nil && !r.borrowed {
 		r.extensions.Close()
 	}
 }
@@ -98,22 +102,28 @@ func (r *rig) loadCode(ctx context.Context, observer func(engine.Event)) (err er
 	}
 	r.extensions, err = r.app.loadCode(ctx, r.project, &code)
 	r.app.warn(r.project.Warnings)
-	effects := func() []policy.Effect { return r.project.Broker.Loaded().Effects }
 	if r.run != nil {
-		load := record.Load{At: record.At(time.Now()), PolicyHash: r.project.Broker.PolicyHash(), Effects: effects()}
+		load := record.Load{At: record.At(time.Now()), PolicyHash: r.project.Broker.PolicyHash(), Effects: r.loadEffects()}
 		if err := engine.NoteLoad(context.WithoutCancel(ctx), r.runs, r.run.ID, load); err != nil {
 			return err
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		r.makeEngine(observer)
 	}
+	return err
+}
+
+func (r *rig) runDefinition() *workflow.Definition { return cmp.Or(r.definition, r.project.Workflow) }
+
+func (r *rig) loadEffects() []policy.Effect { return r.project.Broker.Loaded().Effects }
+
+func (r *rig) makeEngine(observer func(engine.Event)) {
 	r.engine = engine.New(engine.Config{
-		Store: r.runs, Definition: r.project.Workflow, Extensions: r.extensions, Identity: r.project.Identity(),
+		Store: r.runs, Definition: r.runDefinition(), Extensions: r.extensions, Identity: r.project.Identity(),
 		Limits: r.code.Limits, ReadFile: r.project.ReadFile, Program: r.program, Observer: observer,
-		PolicyHash: r.project.Broker.PolicyHash(), LoadEffects: effects,
+		PolicyHash: r.project.Broker.PolicyHash(), LoadEffects: r.loadEffects,
 	})
-	return nil
 }
 
 // start stores a new run, and sets the rig's driver.

@@ -117,12 +117,12 @@ func (l *library) drop(code *Code) {
 	}
 }
 
-// tidy closes the older code that no run is using.
-func (l *library) tidy() {
+// tidy closes older code that no run is using, down to so many definitions.
+func (l *library) tidy(keep int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for hash, code := range l.older {
-		if code.users == 1 {
+		if code.users == 1 && len(l.older) > keep {
 			l.drop(code)
 			delete(l.older, hash)
 		}

@@ -1,13 +1,12 @@
-// Package pool drives the runs that webhooks start, a bounded number at a time.
+// Package pool drives the runs that servers start, a bounded number at a time: a Pool
+// in the server itself, or a Worker on any host, to which a Front leaves them.
 // The store is the only durable state: whatever the pool forgets, it finds there again.
 package pool
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -32,6 +31,14 @@ var ErrLater = errors.New("the run cannot be driven yet")
 
 var errStopping = errors.New("the server is stopping")
 
+// Starter is a Pool or a Front.
+type Starter interface {
+	Start(ctx context.Context, workflowID string, params jsonv.Value, key string) (runID string, existed bool, err error)
+	Mount(codes []*Code)
+	Watch(ctx context.Context)
+	Stop(grace context.Context)
+}
+
 // Config is what a Pool works with.
 type Config struct {
 	Store store.Store
@@ -44,12 +51,8 @@ type Config struct {
 
 // Pool is safe for concurrent use.
 type Pool struct {
-	config  Config
-	library library
+	*crew
 	workers sync.WaitGroup
-	// No step begins once running has ended, and those in hand are cut off when drives does.
-	running, drives  context.Context
-	windDown, cutOff context.CancelCauseFunc
 
 	mu      sync.Mutex
 	wake    *sync.Cond
@@ -78,11 +81,8 @@ type rest struct {
 
 // New returns a pool whose workers wait for runs. The caller stops it.
 func New(config Config) *Pool {
-	p := &Pool{config: config, active: map[string]bool{}, resting: map[string]*rest{}}
-	p.library = library{load: config.Load, mounted: map[string]*Code{}, older: map[string]*Code{}, failed: map[string]failure{}}
+	p := &Pool{crew: newCrew(config), active: map[string]bool{}, resting: map[string]*rest{}}
 	p.wake = sync.NewCond(&p.mu)
-	p.running, p.windDown = context.WithCancelCause(context.Background())
-	p.drives, p.cutOff = context.WithCancelCause(context.Background())
 	for range config.Slots {
 		p.workers.Go(p.work)
 	}
@@ -95,13 +95,19 @@ func (p *Pool) Mount(codes []*Code) { p.library.mount(codes) }
 // Start stores a run and queues it. If a run owns the key, that one is returned
 // and left alone. Params that do not fit give an *engine.Error.
 func (p *Pool) Start(ctx context.Context, workflowID string, params jsonv.Value, key string) (runID string, existed bool, err error) {
+	return startOnce(ctx, p.config.Store, p.start, workflowID, params, key)
+}
+
+func startOnce(ctx context.Context, runs store.Store, start func(context.Context, string, engine.StartOptions) error,
+	workflowID string, params jsonv.Value, key string,
+) (runID string, existed bool, err error) {
 	runID = uuid.NewString()
-	err = p.start(ctx, workflowID, engine.StartOptions{ID: runID, Params: params, IdempotencyKey: key, Trigger: trigger})
+	err = start(ctx, workflowID, engine.StartOptions{ID: runID, Params: params, IdempotencyKey: key, Trigger: trigger})
 	if taken, ok := errors.AsType[*record.KeyTakenError](err); ok {
 		return taken.RunID, true, nil
 	}
 	if err != nil && key != "" { // a redelivery needs neither room nor good params
-		if owner, _ := p.config.Store.KeyOwner(ctx, workflowID, key); owner != "" {
+		if owner, _ := runs.KeyOwner(ctx, workflowID, key); owner != "" {
 			return owner, true, nil
 		}
 	}
@@ -195,10 +201,7 @@ func (p *Pool) work() {
 		run, err := p.drive(t)
 		var until time.Time
 		if run != nil {
-			t.version = run.Version
-			if gate := run.PendingGate; gate != nil && gate.OnExpiry != "" {
-				until = gate.ExpiresAt.Time
-			}
+			t.version, until = run.Version, gateDue(run)
 		}
 		gone := errors.Is(err, record.ErrNotFound)
 		if err != nil && !gone && !errors.Is(err, errStopping) {
@@ -209,38 +212,11 @@ func (p *Pool) work() {
 		}
 		p.mu.Lock()
 		delete(p.active, t.runID)
-		if over := gone || run != nil && run.Terminal && len(run.OwedFinalizers()) == 0; !over {
+		if over := gone || run != nil && !run.Summary().Unfinished(); !over {
 			p.putToRest(t, until)
 		}
 		p.mu.Unlock()
 	}
-}
-
-// drive returns the run as it was left, if it could be read.
-func (p *Pool) drive(t task) (run *record.Run, err error) {
-	defer func() {
-		if fault := recover(); fault != nil { // one run's fault must not end the others
-			err = fmt.Errorf("realm met a fault of its own: %v\n%s", fault, debug.Stack())
-		}
-	}()
-	if t.code == nil {
-		if t.code, err = p.library.borrowFor(p.drives, t); err != nil {
-			return nil, err
-		}
-	}
-	defer p.library.giveBack(t.code)
-	if t.driver == nil {
-		if t.driver, err = t.code.Engine.Open(p.drives, t.runID); err != nil {
-			return nil, err
-		}
-		if run = t.driver.Record(); run.Terminal && len(run.OwedFinalizers()) == 0 {
-			return run, nil // it ended after it was listed
-		}
-	}
-	defer t.driver.Close()
-	t.driver.WindDownOn(p.running)
-	err = t.code.Drive(p.drives, t.driver)
-	return t.driver.Record(), err
 }
 
 // Stop begins no more steps, and cuts off those that are still going when

@@ -59,7 +59,7 @@ func (p *Pool) sweep(ctx context.Context) error {
 		listed[run.ID] = true
 		p.consider(run)
 	}
-	p.library.tidy()
+	p.library.tidy(0)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for runID, r := range p.resting {

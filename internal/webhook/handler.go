@@ -30,7 +30,7 @@ type Route struct {
 
 // Handler answers deliveries. The server that calls it limits a body's size.
 type Handler struct {
-	runs        *pool.Pool
+	runs        pool.Starter
 	log         *slog.Logger
 	inHand      chan struct{}
 	bodyTimeout time.Duration
@@ -38,7 +38,7 @@ type Handler struct {
 }
 
 // NewHandler returns a handler that works on at most maxConcurrent requests. Mount must be called before it serves.
-func NewHandler(runs *pool.Pool, log *slog.Logger, maxConcurrent int, bodyTimeout time.Duration) *Handler {
+func NewHandler(runs pool.Starter, log *slog.Logger, maxConcurrent int, bodyTimeout time.Duration) *Handler {
 	return &Handler{runs: runs, log: log, inHand: make(chan struct{}, maxConcurrent), bodyTimeout: bodyTimeout}
 }
 

@@ -15,14 +15,13 @@ import (
 // River's default of 100 ms between fetches would leave slots idle for longer than most runs take.
 const fetchCooldown = 5 * time.Millisecond
 
-// Job asks a worker to look at a run. It says nothing of what is owed, so one too many is harmless.
-type Job struct {
-	RunID          string `json:"run_id"`
-	DefinitionHash string `json:"definition_hash"`
+// driveRun asks a worker to look at a run. It says nothing of what is owed, so one too many is harmless.
+type driveRun struct {
+	RunID string `json:"run_id"`
 }
 
 // Kind implements river.JobArgs.
-func (Job) Kind() string { return "drive_run" }
+func (driveRun) Kind() string { return "drive_run" }
 
 // queueOf gives each workflow a queue, so that a worker takes only what it has the code for.
 func queueOf(workflowID string) string { return hex.EncodeToString(digest(workflowID)) }
@@ -39,7 +38,7 @@ func (s *Store) enqueue(ctx context.Context, tx pgx.Tx, runs ...record.Summary) 
 	for _, run := range runs {
 		if s.needsJob(run) {
 			opts := &river.InsertOpts{Queue: queueOf(run.WorkflowID), MaxAttempts: math.MaxInt16}
-			jobs = append(jobs, river.InsertManyParams{Args: Job{run.ID, run.DefinitionHash}, InsertOpts: opts})
+			jobs = append(jobs, river.InsertManyParams{Args: driveRun{run.ID}, InsertOpts: opts})
 		}
 	}
 	if len(jobs) == 0 {

@@ -24,11 +24,12 @@ const (
 
 // Worker is what Work does with the queue.
 type Worker struct {
+	WorkflowIDs []string
 	// Slots is how many jobs of one workflow are taken at once.
 	Slots int
 	Log   *slog.Logger
 	// Drive does the work that a run is owed. Unless it returns the zero time, the job is offered again then, to any worker.
-	Drive func(workflowID string, job Job) (again time.Time)
+	Drive func(runID string, waited time.Duration) (again time.Time)
 }
 
 // Queue hands jobs to a Worker.
@@ -38,30 +39,29 @@ type Queue struct {
 	client *river.Client[pgx.Tx]
 	stop   func()
 
-	mu        sync.Mutex
-	workflows map[string]string // IDs by queue
-	inHand    map[int64]int
+	mu     sync.Mutex
+	inHand map[int64]int
 }
 
-// Work makes this handle a worker's, whose writes add no jobs, and takes the jobs of
-// the given workflows until the queue is stopped.
-func (s *Store) Work(ctx context.Context, worker Worker, workflowIDs []string) (*Queue, error) {
+// Work makes this handle a worker's, whose writes add no jobs, and takes jobs until the queue is stopped.
+func (s *Store) Work(ctx context.Context, worker Worker) (*Queue, error) {
 	id, err := s.DriverID(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s.working.Store(true)
-	q := &Queue{store: s, worker: worker, workflows: map[string]string{}, inHand: map[int64]int{}}
+	q := &Queue{store: s, worker: worker, inHand: map[int64]int{}}
+	queues := map[string]river.QueueConfig{}
+	for _, workflowID := range worker.WorkflowIDs {
+		queues[queueOf(workflowID)] = river.QueueConfig{MaxWorkers: min(worker.Slots, river.QueueNumWorkersMax)}
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.work))
 	// A job has no time limit, since its run has one.
 	q.client, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{
-		ID: id, Schema: schema, Workers: workers, Logger: worker.Log, Queues: map[string]river.QueueConfig{}, JobTimeout: -1,
+		ID: id, Schema: schema, Workers: workers, Logger: worker.Log, Queues: queues, JobTimeout: -1,
 		FetchCooldown: fetchCooldown, FetchPollInterval: pollEvery, CompletedJobRetentionPeriod: keepCompleted,
 	})
-	if err == nil {
-		err = q.Take(workflowIDs)
-	}
 	running, stop := context.WithCancel(context.Background())
 	if q.stop = stop; err == nil {
 		err = q.client.Start(running)
@@ -80,24 +80,8 @@ func (s *Store) Work(ctx context.Context, worker Worker, workflowIDs []string) (
 	return q, nil
 }
 
-// Take adds workflows whose jobs are taken.
-func (q *Queue) Take(workflowIDs []string) error {
+func (q *Queue) work(_ context.Context, job *river.Job[driveRun]) error {
 	q.mu.Lock()
-	defer q.mu.Unlock()
-	for _, id := range workflowIDs {
-		if name := queueOf(id); q.workflows[name] == "" {
-			q.workflows[name] = id
-			if err := q.client.Queues().Add(name, river.QueueConfig{MaxWorkers: min(q.worker.Slots, river.QueueNumWorkersMax)}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (q *Queue) work(_ context.Context, job *river.Job[Job]) error {
-	q.mu.Lock()
-	workflowID := q.workflows[job.Queue]
 	q.inHand[job.ID]++
 	q.mu.Unlock()
 	defer func() {
@@ -107,7 +91,7 @@ func (q *Queue) work(_ context.Context, job *river.Job[Job]) error {
 			delete(q.inHand, job.ID)
 		}
 	}()
-	if again := q.worker.Drive(workflowID, job.Args); !again.IsZero() {
+	if again := q.worker.Drive(job.Args.RunID, time.Since(job.CreatedAt)); !again.IsZero() {
 		return river.JobSnooze(max(time.Until(again), 0))
 	}
 	return nil

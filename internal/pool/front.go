@@ -1,0 +1,88 @@
+package pool
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/loader/jsonv"
+	"github.com/palisade-dev/palisade/store"
+)
+
+const recountAfter = 500 * time.Millisecond
+
+// Queued is a store that gives each new run a job.
+type Queued interface {
+	store.Store
+	Backlog(ctx context.Context, workflowID string, limit int) (int, error)
+}
+
+// Front starts runs as a Pool does, and leaves them to workers. It is safe for concurrent use.
+type Front struct {
+	runs      Queued
+	maxQueued int
+
+	mu       sync.Mutex
+	mounted  map[string]*Code
+	backlogs map[string]backlog
+}
+
+// backlog is a count of a workflow's waiting jobs, plus the runs started here since.
+type backlog struct {
+	jobs    int
+	counted time.Time
+}
+
+// NewFront returns a front that refuses a workflow's runs while more than maxQueued wait for a worker.
+func NewFront(runs Queued, maxQueued int) *Front {
+	return &Front{runs: runs, maxQueued: maxQueued, backlogs: map[string]backlog{}}
+}
+
+// Mount replaces the workflows that runs start with. Only their engines are used.
+func (f *Front) Mount(codes []*Code) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.mounted = map[string]*Code{}
+	for _, code := range codes {
+		f.mounted[code.WorkflowID] = code
+	}
+}
+
+// Start is Pool.Start.
+func (f *Front) Start(ctx context.Context, workflowID string, params jsonv.Value, key string) (runID string, existed bool, err error) {
+	return startOnce(ctx, f.runs, f.start, workflowID, params, key)
+}
+
+func (f *Front) start(ctx context.Context, workflowID string, opts engine.StartOptions) error {
+	code, err := f.admit(ctx, workflowID)
+	if err == nil { // a sender that hangs up must not leave the commit in doubt
+		_, err = code.Engine.Start(context.WithoutCancel(ctx), opts)
+	}
+	return err
+}
+
+func (f *Front) admit(ctx context.Context, workflowID string) (_ *Code, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	waiting := f.backlogs[workflowID]
+	// The sum only overstates, so it is a reason to count again, and not to refuse.
+	if time.Since(waiting.counted) > recountAfter || waiting.jobs > f.maxQueued {
+		if waiting.jobs, err = f.runs.Backlog(ctx, workflowID, f.maxQueued+1); err != nil {
+			return nil, err
+		}
+		waiting.counted = time.Now()
+	}
+	if f.mounted[workflowID] == nil || waiting.jobs > f.maxQueued {
+		return nil, ErrFull
+	}
+	waiting.jobs++
+	f.backlogs[workflowID] = waiting
+	return f.mounted[workflowID], nil
+}
+
+// Watch has nothing to do, since every write to a run tells the workers.
+func (*Front) Watch(context.Context) {}
+
+// Stop has nothing to wait for.
+func (*Front) Stop(context.Context) {}
