@@ -27,7 +27,7 @@ func (d *Driver) admit(step *workflow.Step) bool {
 			why = fmt.Sprintf("Invalid input for step '%s': %s", step.Name, why)
 			obstacle = &Obstacle{Step: step.Name, Check: CheckInputSchema, Why: why}
 		} else {
-			obstacle = d.engine.lacks(step)
+			obstacle = d.lacks(step)
 		}
 	}
 	if obstacle != nil {

@@ -63,13 +63,15 @@ func (t *draft) execute(name string, answer Answer) {
 	case step.Execution == workflow.Agent:
 		answer.Value = input
 		t.takeAnswer(step, answer, debug, err)
+	case t.engine.config.HandOver:
+		t.handOver(step, input)
 	case err != nil:
 		t.refuse(name, err)
 	case lacking != nil:
 		t.refuse(name, t.block(step, lacking))
 	default:
 		j := t.claim(step, input)
-		j.named = true
+		j.named, t.reply.Taken = true, true
 		t.start(j)
 	}
 }
@@ -121,6 +123,7 @@ func (t *draft) takeAnswer(step *workflow.Step, answer Answer, debug jsonv.Value
 		answer.Value, debug = step.Exhaustion.DefaultOutput.Or(jsonv.Object()), jsonv.Value{}
 	}
 	j := t.claim(step, answer.Value)
+	t.reply.Taken = true
 	entry := t.jobEntry(j, t.at, t.at, j.input)
 	entry.AnsweredBy, entry.DebugOutput, entry.Diagnostics.Rejections = answer.By, debug, count
 	entry.Trace = trace

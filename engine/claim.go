@@ -31,6 +31,9 @@ type job struct {
 
 // claimNext takes the next piece of the engine's work, if the call goes on.
 func (t *draft) claimNext(chain bool) {
+	if t.engine.config.HandOver {
+		return
+	}
 	if chain && t.reply.Status == StatusOK {
 		t.claimAuto()
 	}

@@ -24,6 +24,8 @@ type Config struct {
 	Definition *workflow.Definition
 	// Extensions is the project's code. Without it, steps that need code are blocked.
 	Extensions Extensions
+	// HandOver leaves auto steps and finalizers to other drivers, which have the code. See Driver.Await.
+	HandOver bool
 	// Identity describes that code for the record. It is nil if there is none.
 	Identity *record.Identity
 	// Limits defaults to policy.DefaultLimits.

@@ -49,7 +49,7 @@ func (d *Driver) finalizerNeed() Next {
 	if entry := d.nodes[step.Index].ledger; entry.LeaseToken != "" && !d.dead[entry.LeaseDriver] {
 		return Next{Need: NeedWait, Step: step.Name}
 	}
-	if obstacle := d.engine.lacks(step); obstacle != nil {
+	if obstacle := d.lacks(step); obstacle != nil {
 		return repair(*obstacle)
 	}
 	if obstacle := d.otherPolicy(step); obstacle != nil {

@@ -32,10 +32,7 @@ func Survey(definition *workflow.Definition, run *record.Run) (outlook Outlook) 
 		case !d.admit(step) && n.obstacle.Check != CheckCapability:
 			outlook.Obstacles = append(outlook.Obstacles, *n.obstacle)
 		case blocked:
-			outlook.Obstacles = append(outlook.Obstacles, Obstacle{
-				Step: step.Name, Check: CheckCapability, Requirement: block.Requirement,
-				Why: describe(block.Requirement) + " was not registered in the runner that last attempted it",
-			})
+			outlook.Obstacles = append(outlook.Obstacles, lastLacked(step, block))
 		default:
 			if outlook.Eligible = append(outlook.Eligible, step.Name); step.Execution == workflow.Auto {
 				outlook.Owed = append(outlook.Owed, step.Name)
@@ -43,6 +40,13 @@ func Survey(definition *workflow.Definition, run *record.Run) (outlook Outlook) 
 		}
 	}
 	return outlook
+}
+
+func lastLacked(step *workflow.Step, block record.CapabilityBlock) Obstacle {
+	return Obstacle{
+		Step: step.Name, Check: CheckCapability, Requirement: block.Requirement,
+		Why: describe(block.Requirement) + " was not registered in the runner that last attempted it",
+	}
 }
 
 // unstarted returns a driver that stores nothing, for a run as it was before its first step.

@@ -33,7 +33,7 @@ func (t *draft) notePolicy() {
 // otherPolicy holds a finalizer back from a driver with other grants than the
 // run had: it would fail for good, or do more than was meant.
 func (d *Driver) otherPolicy(step *workflow.Step) *Obstacle {
-	if d.anyPolicy || !d.policyDiffers() {
+	if d.anyPolicy || d.engine.config.HandOver || !d.policyDiffers() {
 		return nil
 	}
 	return &Obstacle{Step: step.Name, Check: CheckPolicy, Why: fmt.Sprintf(

@@ -22,6 +22,8 @@ type Reply struct {
 	Suggestion string
 	// AnswerIgnored says that a gate had expired, so the choice was not recorded.
 	AnswerIgnored bool
+	// Taken says that this call, and no other, took the step that Execute named.
+	Taken bool
 	// Ran lists the steps that the engine ran or decided unasked, in order.
 	Ran []string
 	// Next is what the run needs now, whatever the status.

@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,12 +44,17 @@ type mcpOptions struct {
 	code         *codeOptions
 	noExtensions bool
 	gateAnswers  gateAnswersFlag
+	maxCreated   int
+	// handOver leaves all code to workers, for which a call waits workerWait.
+	handOver   bool
+	workerWait time.Duration
 }
 
 func (a *app) addMCPFlags(cmd *cobra.Command) *mcpOptions {
-	o := &mcpOptions{code: a.addCodeFlags(cmd).withOverride(cmd), gateAnswers: "asked"}
+	o := &mcpOptions{code: a.addCodeFlags(cmd).withOverride(cmd), gateAnswers: "asked", maxCreated: 10_000}
 	cmd.Flags().BoolVar(&o.noExtensions, "no-extensions", false, "load no code and no realm.yaml; a step that needs them is blocked")
 	cmd.Flags().Var(&o.gateAnswers, "gate-answers", "'asked' has the person confirm in the client; 'relayed' takes the assistant's word")
+	cmd.Flags().Var(countFlag{&o.maxCreated, 0}, "max-created-workflows", "workflows that create_workflow may add to the store")
 	cmd.MarkFlagsMutuallyExclusive("no-extensions", "extensions-module")
 	acceptProject(cmd)
 	return o
@@ -75,26 +80,31 @@ func (a *app) newMCPServer(channel string, o *mcpOptions) (*mcpserver.Server, er
 		return nil, err
 	}
 	nonce := os.Getenv("REALM_REQUIRE_WRITER_NONCE")
+	respondFlags := a.storeFlags()
+	if !o.handOver {
+		respondFlags = append(respondFlags, o.code.given()...)
+	}
 	return mcpserver.New(mcpserver.Config{
 		Runs: blank.runs, Program: blank.program, Limits: o.code.Limits, Version: version,
 		Load: func(ctx context.Context, definition []byte, run *record.Run) (*engine.Engine, func(), error) {
 			own := *blank
-			err := own.loadDefinition(ctx, definition, run, !o.noExtensions)
+			err := own.loadDefinition(ctx, definition, run, o)
 			if err != nil {
 				own.close()
 			}
 			return own.engine, own.close, err
 		},
+		HandOver: o.handOver, WorkerWait: o.workerWait, MaxCreated: o.maxCreated,
 		Pinned:       len(o.code.Policy.Pin) > 0,
 		RelayGates:   o.gateAnswers == "relayed",
 		RequireNonce: nonce != "" && nonce != "0" && nonce != "false",
-		RespondFlags: slices.Concat(a.storeFlags(), o.code.given()),
+		RespondFlags: respondFlags,
 		Log:          func(text string) { safetext.Hanging(a.stderr, "[realm] ", "  ", text) },
 	}), nil
 }
 
 // loadDefinition makes the engine of a stored definition, for a run of it or, if that is nil, for new ones.
-func (r *rig) loadDefinition(ctx context.Context, definition []byte, run *record.Run, withCode bool) (err error) {
+func (r *rig) loadDefinition(ctx context.Context, definition []byte, run *record.Run, o *mcpOptions) (err error) {
 	if run != nil {
 		err = r.openRun(ctx, run)
 	} else {
@@ -103,12 +113,16 @@ func (r *rig) loadDefinition(ctx context.Context, definition []byte, run *record
 	if err != nil {
 		return err
 	}
-	if withCode {
+	if !o.noExtensions && !o.handOver {
 		return r.loadCode(ctx, nil)
 	}
-	r.engine = engine.New(engine.Config{
-		Store: r.runs, Definition: r.project.Workflow, Limits: r.code.Limits, ReadFile: r.project.ReadFile, Program: r.program,
-		PolicyHash: r.project.Broker.PolicyHash(),
-	})
+	plan := r.project.Workflow
+	config := engine.Config{Store: r.runs, Definition: plan, Limits: r.code.Limits, ReadFile: r.project.ReadFile, Program: r.program, HandOver: o.handOver}
+	if !o.handOver {
+		config.PolicyHash = r.project.Broker.PolicyHash()
+	} else if _, err := os.Stat(plan.SourceDir); err != nil && len(plan.Context) > 0 {
+		return fmt.Errorf("A run of '%s' reads its context files as it starts, so this server needs the project where it was registered: %w", plan.ID, err)
+	}
+	r.engine = engine.New(config)
 	return nil
 }

@@ -24,6 +24,7 @@ func TestMCP(t *testing.T) {
 	for name, test := range map[string]func(*workshop){
 		"refunds": mcpRefunds, "arguments": mcpArguments, "keys and batches": mcpKeys, "gates": mcpGates, "module state": mcpModuleState,
 		"loading": mcpLoading, "own workflows": mcpOwnWorkflows, "traces": mcpTraces, "stopping": mcpStopping,
+		"bad lines": mcpBadLines, "eviction": mcpEviction, "created workflows": mcpCreatedLimit, "expiry": mcpExpiry, "pins": mcpPins, "costs": mcpCosts,
 	} {
 		t.Run(name, func(t *testing.T) { test(&workshop{T: t, cache: cache, scratch: t.TempDir()}) })
 	}
@@ -43,15 +44,16 @@ func mcpRefunds(w *workshop) {
 			has("run_version=0", `next_actions.0.instruction.call_with.params={"risk":"<low|high>","amount":0}`).at("run_id")
 		return a.call("execute_step", `{"run_id":%q,"command":"assess","params":%s}`, run, answer)
 	}
-	paid := assess(`{"risk":"low","amount":20}`).has("status=ok", "run_phase=completed", "agent_action=stop", "guards.0.outcome=pass", "chained_auto_steps.1.step=pay")
+	paid := assess(`{"risk":"low","amount":20}`).has("status=ok", "run_phase=completed", "agent_action=stop", "guards.0.outcome=pass", "chained_auto_steps.1.step=pay", "chained_auto_steps.1.branched_via=null")
 	a.call("get_run_state", `{"run_id":%q,"include_steps":true}`, paid.at("run_id")).
-		has(`params={"z":1,"a":2}`, "next_actions_status=skipped_terminal", "steps.pay.attempts.0.driven_by.channel=mcp-stdio")
+		has(`params={"z":1,"a":2}`, "next_actions_status=skipped_terminal", "steps.pay.attempts.0.driven_by.channel=mcp-stdio",
+			"steps.assess.attempts.0.cost_unrecorded=not_driven_by_realm", "steps.pay.attempts.0.cost_unrecorded=null")
 	assess(`{"risk":"high","amount":20}`).has("run_phase=aborted", "ended_by.reason=A person must handle this refund.", "context_hint~aborted the run")
 	assess(`{"risk":"none"}`).has("error_code=VALIDATION_INPUT_SCHEMA", "agent_action=provide_input", "error_details.rejections=1", "next_actions.length=1")
 
 	failed := assess(`{"risk":"low","amount":500}`).has("status=error", "stopped_step=pay", "warnings~was recorded", "next_actions.0.instruction.tool=advance_run")
 	a.call("get_run_state", `{"run_id":%q}`, failed.at("run_id")).has("next_actions_status=advance_owed")
-	a.call("advance_run", `{"run_id":%q}`, failed.at("run_id")).has("run_phase=completed", "chained_auto_steps~open_ticket")
+	a.call("advance_run", `{"run_id":%q}`, failed.at("run_id")).has("run_phase=completed", "chained_auto_steps.0.step=open_ticket", "chained_auto_steps.0.branched_via=one_failed")
 	a.call("get_run_state", `{"run_id":%q}`, failed.at("run_id")).has("run_health.0.kind=completed_with_failed_steps")
 	a.call("advance_run", `{"run_id":%q}`, failed.at("run_id")).has("status=ok", "context_hint~nothing ran")
 
@@ -130,7 +132,7 @@ func mcpGates(w *workshop) {
 	forms <- &mcp.ElicitResult{Action: "accept", Content: map[string]any{"choice": "reject"}}
 	person.answer(gate, "approve").has("status=ok", "warnings~The person chose 'reject'", "gate_claim.proof=matched")
 	person.call("get_run_state", `{"run_id":%q,"include_steps":true}`, gate.at("run_id")).
-		has("skipped_steps.0=last", `steps.second.answers=[{"choice":"reject","answered_by":"mcp-elicitation"}]`)
+		has("skipped_steps.0=last", `steps.second.answers=[{"choice":"reject","answered_by":{"by":"mcp-elicitation","by_source":"stated"}}]`)
 
 	relay := w.assistant(nil, "--gate-answers", "relayed")
 	gate = relay.note(relay.counterAtNote())

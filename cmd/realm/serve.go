@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,12 +9,15 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/palisade-dev/palisade/internal/httpserve"
 	"github.com/palisade-dev/palisade/internal/mcphttp"
 	"github.com/palisade-dev/palisade/internal/safetext"
+	"github.com/palisade-dev/palisade/store/postgres"
 )
 
 const tokenVariable = "REALM_SERVE_TOKEN"
@@ -31,7 +35,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve the MCP tools over HTTP",
 		Long: `Serve the MCP tools over Streamable HTTP, for the registered workflows.
-Clients send the value of REALM_SERVE_TOKEN as a bearer token.`,
+Clients send the value of REALM_SERVE_TOKEN as a bearer token.
+With a PostgreSQL store it runs no code, and leaves that to realm worker.`,
 		Example: `  realm serve --dev
   REALM_SERVE_TOKEN=… realm serve --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem`,
 		Args: arguments(),
@@ -44,6 +49,8 @@ Clients send the value of REALM_SERVE_TOKEN as a bearer token.`,
 	flags.StringArrayVar(&opts.access.Origins, "accept-origin", nil, "a web `origin` that may call; repeats")
 	flags.BoolVar(&opts.logRequests, "log-requests", false, "log every request, not only refused ones")
 	opts.tools = a.addMCPFlags(cmd)
+	opts.tools.workerWait = 30 * time.Second
+	flags.Var((*durationFlag)(&opts.tools.workerWait), "worker-wait", "with PostgreSQL, the time that a call waits for workers before it replies that the run is queued")
 	return cmd
 }
 
@@ -64,6 +71,9 @@ func (a *app) serve(ctx context.Context, opts *serveOptions) error {
 
 	ctx, stop := interruptible(ctx)
 	defer stop()
+	if err := a.handOverToWorkers(ctx, opts.tools); err != nil {
+		return err
+	}
 	tools, err := a.newMCPServer("mcp-http", opts.tools)
 	if err != nil {
 		return err
@@ -92,6 +102,34 @@ func (a *app) serve(ctx context.Context, opts *serveOptions) error {
 		handler.WithdrawQuestions()
 		tools.Shutdown(grace)
 	})
+}
+
+// handOverToWorkers leaves all code to the workers, if the store has a queue for them.
+func (a *app) handOverToWorkers(ctx context.Context, o *mcpOptions) error {
+	runs, err := a.runs()
+	if _, o.handOver = runs.(*postgres.Store); err != nil || !o.handOver {
+		return err
+	}
+	if o.noExtensions || o.code.ExtensionsModule != "" {
+		return errors.New("With PostgreSQL, workers choose what code runs, so serve takes neither --no-extensions nor --extensions-module.")
+	}
+	var unused []string
+	o.code.flags.VisitAll(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "root", "allow-read", "max-output", "effect-log": // these bear on context files and answers
+		default:
+			if flag.Changed {
+				unused = append(unused, "--"+flag.Name)
+			}
+		}
+	})
+	if len(unused) > 0 || os.Getenv("REALM_POLICY") != "" {
+		safetext.Linef(a.stderr, "Warning: With PostgreSQL, code runs under each worker's own grants, limits and pin. Give %s to realm worker.",
+			cmp.Or(strings.Join(unused, ", "), "REALM_POLICY"))
+	}
+	// A database that cannot be reached is told now, and not at the first call.
+	_, err = runs.DriverID(ctx)
+	return err
 }
 
 // checkAccepted refuses values that no request could match.

@@ -41,7 +41,8 @@ func ReadBody(r *http.Request) (body []byte, status int) {
 func JSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // it fails only if the client has gone
+	body, _ := json.Marshal(value) // callers give only maps of plain values
+	_, _ = w.Write(body)           // it fails only if the client has gone
 }
 
 // Refuse replies {"error": message}.

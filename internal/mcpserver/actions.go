@@ -13,7 +13,10 @@ import (
 
 // owed reports whether advance_run has something to do, and at which step.
 func (s *seat) owed(ready []*workflow.Step, next engine.Next) *string {
-	if next.Need == engine.NeedAdvance {
+	if s.stranded() {
+		return nil
+	}
+	if next.Need == engine.NeedAdvance || s.plan.handsOver && s.driver.Busy() {
 		return &next.Step
 	}
 	for _, step := range ready {

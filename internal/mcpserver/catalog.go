@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/palisade-dev/palisade/engine"
@@ -16,41 +15,28 @@ import (
 const (
 	// maxPlans bounds the parsed definitions, of which assistants can make any number.
 	maxPlans = 256
-	// byAssistant is the origin of a workflow that create_workflow made.
-	byAssistant = "agent"
+	// assistantOrigin marks a workflow that create_workflow made.
+	assistantOrigin = "agent"
 )
 
 // plan is a stored definition, without its code.
 type plan struct {
 	*workflow.Definition
-	text []byte
-	hash string
-	bare *engine.Engine
+	text   []byte
+	hash   string
+	origin string
+	bare   *engine.Engine
+	// handsOver says that workers, and not this server, take its auto steps and finalizers.
+	handsOver bool
 }
 
-// code is a plan's loaded code, or its loading.
-type code struct {
-	ready   chan struct{}
-	engine  *engine.Engine
-	release func()
-	err     error
-}
+func (p *plan) byAssistant() bool { return p.origin == assistantOrigin }
 
-type codeKey struct {
-	hash, snapshots string
-	recorded        bool
-}
-
-// catalog keeps definitions and their code, by content.
+// catalog keeps definitions by content.
 type catalog struct {
 	config *Config
 	mu     sync.Mutex
 	plans  map[string]*plan
-	loaded map[codeKey]*code
-}
-
-func (c *catalog) init(config *Config) {
-	c.config, c.plans, c.loaded = config, map[string]*plan{}, map[codeKey]*code{}
 }
 
 // registered returns the plan that a new run of a workflow would have.
@@ -94,7 +80,9 @@ func (c *catalog) parse(text []byte) (*plan, error) {
 	if err != nil {
 		return nil, refuse("STATE_WORKFLOW_UNREADABLE", engine.ActionReportToUser, "The stored workflow cannot be read: %v", err)
 	}
-	p.bare = engine.New(engine.Config{Store: c.config.Runs, Definition: p.Definition, Limits: c.config.Limits, Program: c.config.Program})
+	p.origin = document.Get("origin").Text()
+	p.handsOver = c.config.HandOver && !p.byAssistant()
+	p.bare = engine.New(engine.Config{Store: c.config.Runs, Definition: p.Definition, Limits: c.config.Limits, Program: c.config.Program, HandOver: p.handsOver})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.plans) >= maxPlans {
@@ -102,56 +90,4 @@ func (c *catalog) parse(text []byte) (*plan, error) {
 	}
 	c.plans[p.hash] = p
 	return p, nil
-}
-
-// engine returns a plan's engine with its code. Calls that need it at once share
-// one load, and a failure is not remembered. Run is nil for a new run.
-func (c *catalog) engine(ctx context.Context, p *plan, run *record.Run) (*engine.Engine, error) {
-	if p.Stored().Get("origin").Text() == byAssistant {
-		return p.bare, nil
-	}
-	key := codeKey{hash: p.hash, recorded: run != nil && run.Recorded}
-	if c.config.Pinned && run != nil {
-		for _, entry := range p.Context {
-			key.snapshots += run.ContextSnapshots[entry.Name].ContentHash + " "
-		}
-	}
-	c.mu.Lock()
-	entry, begun := c.loaded[key]
-	if !begun {
-		entry = &code{ready: make(chan struct{}), err: errors.New("loading was cut short")}
-		c.loaded[key] = entry
-	}
-	c.mu.Unlock()
-	if !begun {
-		c.load(ctx, key, entry, p, run)
-	}
-	<-entry.ready
-	if entry.err != nil {
-		return nil, refuse("ENGINE_EXTENSIONS_LOAD_FAILED", engine.ActionReportToUser, "%v", entry.err)
-	}
-	return entry.engine, nil
-}
-
-func (c *catalog) load(ctx context.Context, key codeKey, entry *code, p *plan, run *record.Run) {
-	defer func() {
-		if entry.err != nil {
-			c.config.Log(fmt.Sprintf("Workflow '%s': %v", p.ID, entry.err))
-			c.mu.Lock()
-			delete(c.loaded, key)
-			c.mu.Unlock()
-		}
-		close(entry.ready)
-	}()
-	entry.engine, entry.release, entry.err = c.config.Load(ctx, p.text, run)
-}
-
-// close must follow the last call.
-func (c *catalog) close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, entry := range c.loaded {
-		entry.release()
-	}
-	clear(c.loaded)
 }

@@ -24,12 +24,12 @@ func (c *call) createWorkflow() (none jsonv.Value, err error) {
 	metadata := c.args.Get("metadata")
 	// Without a folder it has no project, and so no manifest, secrets or files.
 	stored := definition.Stored().Without("source_dir", "source_file", "source_hash", "trust_root").
-		With(text("origin", byAssistant), jsonv.F("model", metadata.Get("model")), jsonv.F("agent", metadata.Get("agent"))).AppendJSON(nil)
+		With(text("origin", assistantOrigin), jsonv.F("model", metadata.Get("model")), jsonv.F("agent", metadata.Get("agent"))).AppendJSON(nil)
 	p, err := c.catalog.parse(stored)
 	if err != nil {
 		return none, err
 	}
-	if kept, err := c.config.Runs.RegisterIfAbsent(c.life, p.ID, stored); err != nil {
+	if kept, err := c.register(p); err != nil {
 		return none, err
 	} else if !bytes.Equal(kept, stored) {
 		return none, refuse(engine.CodeTransitionDenied, engine.ActionProvideInput, "Another workflow is registered as '%s'. Give yours another name.", p.ID)

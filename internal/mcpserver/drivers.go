@@ -21,13 +21,24 @@ const (
 
 // seat is the right to drive one run, which one call has at a time.
 type seat struct {
-	runID  string
-	turn   chan struct{}
-	driver *engine.Driver // nil until it is opened
-	plan   *plan
+	runID    string
+	turn     chan struct{}
+	driver   *engine.Driver // nil until it is opened
+	plan     *plan
+	giveBack func() // the driver's code
 
 	users int           // calls that have the turn or wait for it
 	place *list.Element // in drivers.idle, if there are no users
+}
+
+func (s *seat) vacate() {
+	if s.driver != nil {
+		s.driver.Close()
+	}
+	if s.giveBack != nil {
+		s.giveBack()
+	}
+	s.driver, s.giveBack = nil, nil
 }
 
 // drivers keeps the drivers of recent runs, and with them their module state.
@@ -54,9 +65,8 @@ func (d *drivers) with(ctx context.Context, runID string, work func(*seat) error
 	}
 	keep := false // not after a panic either
 	defer func() {
-		if s.driver != nil && !keep {
-			s.driver.Close()
-			s.driver = nil
+		if !keep {
+			s.vacate()
 		}
 	}()
 	err := work(s)
@@ -95,7 +105,7 @@ func (d *drivers) trim(size int) {
 	for d.idle.Len() > size {
 		oldest, _ := d.idle.Remove(d.idle.Front()).(*seat)
 		delete(d.seats, oldest.runID)
-		oldest.driver.Close()
+		oldest.vacate()
 	}
 }
 
@@ -107,6 +117,13 @@ func (d *drivers) close() {
 
 // drive does work on the call's run, with its code.
 func (c *call) drive(work func(*seat) (jsonv.Value, error)) (reply jsonv.Value, err error) {
+	if c.config.HandOver { // there is no sandbox to keep, and a call that waits must hold up no other
+		s, err := c.visit(c.runID)
+		if err != nil {
+			return reply, err
+		}
+		return work(s)
+	}
 	err = c.drivers.with(c.waiting, c.runID, func(s *seat) (err error) {
 		if s.driver == nil {
 			err = c.open(s)
@@ -127,12 +144,11 @@ func (c *call) open(s *seat) error {
 	if err != nil {
 		return err
 	}
-	loaded := p.bare
-	if !run.Terminal || len(run.OwedFinalizers()) > 0 {
-		if loaded, err = c.catalog.engine(c.life, p, run); err != nil {
-			return err
-		}
+	loaded, giveBack, err := c.library.borrow(c.life, p, run)
+	if err != nil {
+		return err
 	}
+	s.giveBack = giveBack
 	if s.driver, err = loaded.Open(c.life, run.ID); err != nil {
 		return err
 	}

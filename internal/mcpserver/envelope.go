@@ -76,6 +76,10 @@ func (c *call) outcome(s *seat, reply engine.Reply, lead string) jsonv.Value {
 	} else if reply.Action == "" && reply.Next.Need == engine.NeedNothing {
 		reply.Action = engine.ActionStop
 	}
+	pending, pendingFields := c.pending(s, reply)
+	if pending != "" && reply.Status == engine.StatusOK {
+		reply.Hint = pending
+	}
 	envelope := c.envelope(reply.Status, c.hint(s, reply, lead)).With(
 		texts("warnings", reply.Warnings), array("next_actions", actions), optional("agent_action", reply.Action),
 		when(reply.Status != engine.StatusOK, optional("stopped_step", reply.Step)),
@@ -83,13 +87,16 @@ func (c *call) outcome(s *seat, reply engine.Reply, lead string) jsonv.Value {
 	switch {
 	case reply.Err != nil:
 		envelope = envelope.With(errorFields(reply.Err, reply.Action)...)
+		if s.plan.handsOver && run.PendingGate != nil && slices.Contains(reply.Ran, run.PendingGate.Step) { // a worker went on after the failure
+			envelope = envelope.With(s.gateFields(run.Claims[run.PendingGate.Step].Token)...)
+		}
 	case reply.Status == engine.StatusBlocked:
 		envelope = envelope.With(nested("blocked_reason", texts("eligible_steps", names(ready)),
 			text("suggestion", cmp.Or(reply.Suggestion, "Follow next_actions, or call get_run_state."))))
 	case reply.Status == engine.StatusConfirmRequired:
 		envelope = envelope.With(s.gateFields(run.Claims[run.PendingGate.Step].Token)...)
 	}
-	return envelope.With(s.chainFields(reply.Ran)...)
+	return envelope.With(s.chainFields(reply.Ran)...).With(pendingFields...)
 }
 
 func (c *call) hint(s *seat, reply engine.Reply, lead string) string {
@@ -129,7 +136,8 @@ func (s *seat) chainFields(ran []string) []jsonv.Field {
 		}
 		isGuard := s.plan.Step(name).Execution == workflow.Guard
 		if isGuard || run.State(name) == record.Completed {
-			chained = append(chained, jsonv.Object(text("step", name), text("run_phase", string(phase))))
+			rule := s.plan.Step(name).TriggerRule
+			chained = append(chained, jsonv.Object(text("step", name), text("run_phase", string(phase)), when(rule != workflow.AllSuccess, optional("branched_via", string(rule)))))
 		}
 		if isGuard {
 			verdict := "pass"

@@ -42,12 +42,17 @@ func (c *call) respond() (none jsonv.Value, err error) {
 	return c.drive(func(s *seat) (jsonv.Value, error) {
 		step, claim := gateStep(s.driver.Record(), choice.GateID)
 		c.command = cmp.Or(step, c.command)
+		seen := len(s.driver.Record().Evidence)
 		reply, err := s.driver.Respond(c.life, choice)
 		if err != nil {
 			return none, err
 		}
+		refused := reply.Err != nil
+		if reply = c.follow(s, reply, seen); reply.Err != nil && !refused {
+			reply.Warnings = append(reply.Warnings, fmt.Sprintf("The gate's answer stands. The error is that of step '%s'.", reply.Step))
+		}
 		envelope := c.outcome(s, reply, fmt.Sprintf("Gate '%s' resolved with choice '%s'.", step, choice.Choice)).Without("chained_auto_steps")
-		if reply.Err != nil && s.driver.Record().Settled[step].Choice != choice.Choice {
+		if refused && s.driver.Record().Settled[step].Choice != choice.Choice {
 			return envelope, nil
 		}
 		if choice.Choice != c.arg("choice") {
@@ -187,7 +192,7 @@ func (c *call) withProof(envelope jsonv.Value, claim *record.Claim, expired bool
 	if warning != "" {
 		envelope = withWarnings(envelope, warning)
 	}
-	opener := nested("opened_by", jsonv.F("by", jsonv.Null()), text("absent_cause", "no_claim"))
+	opener := nobody("opened_by", "no_claim")
 	if claim != nil {
 		opener = recorded("opened_by", claim.Holder)
 	}

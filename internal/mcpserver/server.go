@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -26,6 +27,12 @@ type Config struct {
 	// Load makes the engine of a stored definition, with its code. Run is nil for a
 	// run that is yet to start. An assistant's workflow never comes here.
 	Load func(ctx context.Context, definition []byte, run *record.Run) (loaded *engine.Engine, release func(), err error)
+	// HandOver leaves auto steps and finalizers to workers, and a call waits WorkerWait for them.
+	// Load is then asked only for new runs, and its engine must hand over too.
+	HandOver   bool
+	WorkerWait time.Duration
+	// MaxCreated is how many workflows that assistants made the store may hold.
+	MaxCreated int
 	// Pinned says that Load checks a run's context files, so it must hear of each different set.
 	Pinned bool
 	// RelayGates takes the assistant's word for what a person chose.
@@ -43,16 +50,21 @@ type Server struct {
 	config  Config
 	mcp     *mcp.Server
 	catalog catalog
+	library library
 	drivers drivers
+	created quota
 
 	// Steps run under life and not under their request, so that a client that
 	// hangs up cuts no payment in half.
 	life context.Context
 	end  context.CancelCauseFunc
 
-	mu       sync.Mutex
-	stopping bool
-	calls    sync.WaitGroup
+	// accepting ends when the server begins to stop.
+	accepting     context.Context
+	stopAccepting context.CancelFunc
+
+	mu    sync.Mutex
+	calls sync.WaitGroup
 }
 
 var errStopping = errors.New("The server is stopping. The run is stored, and can be continued.")
@@ -61,7 +73,9 @@ var errStopping = errors.New("The server is stopping. The run is stored, and can
 func New(config Config) *Server {
 	s := &Server{config: config}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.catalog.init(&s.config)
+	s.accepting, s.stopAccepting = context.WithCancel(context.Background())
+	s.catalog = catalog{config: &s.config, plans: map[string]*plan{}}
+	s.library = library{config: &s.config, loaded: map[codeKey]*code{}}
 	s.drivers.init()
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "realm", Version: config.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -84,22 +98,23 @@ func (s *Server) MCP() *mcp.Server { return s.mcp }
 // interrupts their steps, waits until that is stored, and releases all code.
 func (s *Server) Shutdown(ctx context.Context) {
 	s.mu.Lock()
-	s.stopping = true
+	s.stopAccepting()
 	s.mu.Unlock()
 	defer context.AfterFunc(ctx, func() { s.end(errStopping) })()
 	s.calls.Wait()
 	s.end(errStopping)
 	s.drivers.close()
-	s.catalog.close()
+	s.library.close()
 }
 
 func (s *Server) admit() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.stopping {
-		s.calls.Add(1)
+	if s.accepting.Err() != nil {
+		return false
 	}
-	return !s.stopping
+	s.calls.Add(1)
+	return true
 }
 
 // call is one use of a tool.
@@ -108,7 +123,7 @@ type call struct {
 	request *mcp.CallToolRequest
 	args    jsonv.Value
 	command string
-	// waiting ends with the request. It covers only waits in which nothing has been done yet.
+	// waiting ends with the request. It covers only waits, and never a step.
 	waiting context.Context
 	// These describe the run as last seen, if there is one.
 	runVersion int

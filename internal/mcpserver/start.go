@@ -29,33 +29,44 @@ func (c *call) start(p *plan, item jsonv.Value) (envelope jsonv.Value, err error
 	if err := checkItem(p, item); err != nil {
 		return envelope, err
 	}
-	loaded, err := c.catalog.engine(c.life, p, nil)
+	loaded, giveBack, err := c.library.borrow(c.life, p, nil)
 	if err != nil {
 		return envelope, err
 	}
-	id := uuid.NewString()
-	err = c.drivers.with(c.waiting, id, func(s *seat) (err error) {
-		var existing *record.Run
-		if s.driver, existing, err = c.create(loaded, id, item); err != nil {
-			return err
-		} else if existing != nil {
-			envelope, err = c.matched(existing)
-			return err
-		}
-		s.plan = p
-		reply, err := s.driver.Advance(c.life)
-		if c.saw(s.driver.Record()); err != nil {
-			return err
-		}
-		for _, obstacle := range reply.Next.Obstacles {
-			if obstacle.Check == engine.CheckCapability {
-				reply.Warnings = append(reply.Warnings, fmt.Sprintf("Step '%s' is blocked: %s", obstacle.Step, obstacle.Why))
-			}
-		}
-		envelope = c.outcome(s, reply, created(s.driver.Record())).With(flag("deduped", false), optional("rerun_of", s.driver.Record().RerunOf))
-		return nil
+	s := &seat{runID: uuid.NewString(), plan: p, giveBack: giveBack}
+	defer s.vacate()
+	if c.config.HandOver {
+		return c.begin(s, loaded, item)
+	}
+	err = c.drivers.with(c.waiting, s.runID, func(kept *seat) (err error) {
+		kept.plan, kept.giveBack, s.giveBack = p, giveBack, nil
+		envelope, err = c.begin(kept, loaded, item)
+		return err
 	})
 	return envelope, err
+}
+
+func (c *call) begin(s *seat, loaded *engine.Engine, item jsonv.Value) (none jsonv.Value, err error) {
+	var existing *record.Run
+	if s.driver, existing, err = c.create(loaded, s.plan, s.runID, item); err != nil {
+		return none, err
+	} else if existing != nil {
+		return c.matched(existing)
+	}
+	c.saw(s.driver.Record())
+	reply := engine.Reply{Status: engine.StatusOK}
+	if s.plan.handsOver {
+		reply = c.follow(s, reply, 0)
+	} else if reply, err = s.driver.Advance(c.life); err != nil {
+		c.saw(s.driver.Record())
+		return none, err
+	}
+	for _, obstacle := range reply.Next.Obstacles {
+		if obstacle.Check == engine.CheckCapability {
+			reply.Warnings = append(reply.Warnings, fmt.Sprintf("Step '%s' is blocked: %s", obstacle.Step, obstacle.Why))
+		}
+	}
+	return c.outcome(s, reply, created(s.driver.Record())).With(flag("deduped", false), optional("rerun_of", s.driver.Record().RerunOf)), nil
 }
 
 func checkItem(p *plan, item jsonv.Value) error {
@@ -65,10 +76,12 @@ func checkItem(p *plan, item jsonv.Value) error {
 	return engine.CheckParams(p.Definition, item.Get("params").Or(jsonv.Object()))
 }
 
-func (c *call) create(loaded *engine.Engine, id string, item jsonv.Value) (*engine.Driver, *record.Run, error) {
-	return loaded.StartOnce(c.life,
-		engine.StartOptions{ID: id, Params: item.Get("params"), IdempotencyKey: item.Get("idempotency_key").Text(), ParentRunID: c.arg("parent_run_id")},
-		engine.Match{FailIfOpen: c.arg("on_live_match") == "fail", OnEnded: engine.OnEnded(c.arg("on_terminal_match"))})
+func (c *call) create(loaded *engine.Engine, p *plan, id string, item jsonv.Value) (*engine.Driver, *record.Run, error) {
+	opts := engine.StartOptions{ID: id, Params: item.Get("params"), IdempotencyKey: item.Get("idempotency_key").Text(), ParentRunID: c.arg("parent_run_id")}
+	if p.handsOver {
+		opts.Trigger = record.TriggerMCP
+	}
+	return loaded.StartOnce(c.life, opts, engine.Match{FailIfOpen: c.arg("on_live_match") == "fail", OnEnded: engine.OnEnded(c.arg("on_terminal_match"))})
 }
 
 func created(run *record.Run) string {
@@ -119,10 +132,11 @@ func (c *call) startBatch() (none jsonv.Value, err error) {
 		return none, detailed(refuse("VALIDATION_BATCH_ITEMS", engine.ActionProvideInput, "%d item(s) are invalid, so no run was created.", len(failures)),
 			array("failures", failures))
 	}
-	loaded, err := c.catalog.engine(c.life, p, nil)
+	loaded, giveBack, err := c.library.borrow(c.life, p, nil)
 	if err != nil {
 		return none, err
 	}
+	defer giveBack()
 	for i, item := range items {
 		given := []jsonv.Field{jsonv.F("idempotency_key", item.Get("idempotency_key")), jsonv.F("params", item.Get("params"))}
 		entry, err := c.startItem(loaded, p, item)
@@ -140,7 +154,7 @@ func (c *call) startBatch() (none jsonv.Value, err error) {
 }
 
 func (c *call) startItem(loaded *engine.Engine, p *plan, item jsonv.Value) ([]jsonv.Field, error) {
-	driver, run, err := c.create(loaded, "", item)
+	driver, run, err := c.create(loaded, p, "", item)
 	var envelope jsonv.Value
 	switch {
 	case err != nil:

@@ -76,7 +76,7 @@ func (c *call) runState() (none jsonv.Value, err error) {
 		state = state.With(some(array("engine_runnable", runnable(p, outlook))))
 	}
 	if c.args.Get("include_steps").Truthy() {
-		state = state.With(stepHistory(run))
+		state = state.With(stepHistory(run, p), failureCosts(run.DriveFailures))
 	}
 	return state, nil
 }
@@ -91,6 +91,8 @@ func actionStatus(run *record.Run, outlook engine.Outlook, holdings []engine.Hol
 		return "blocked_on_capability"
 	case slices.ContainsFunc(holdings, engine.Holding.Stale):
 		return "claim_stale"
+	case len(outlook.Eligible)+len(outlook.Guards) == 0 && slices.ContainsFunc(holdings, func(h engine.Holding) bool { return h.Deadline == nil }):
+		return "claim_unknown_age"
 	case len(outlook.Owed) > 0 && len(outlook.Owed)-len(outlook.Guards) == len(outlook.Eligible):
 		return "advance_owed"
 	}
@@ -126,31 +128,4 @@ func runnable(p *plan, outlook engine.Outlook) (steps []jsonv.Value) {
 		}
 	}
 	return steps
-}
-
-func stepHistory(run *record.Run) jsonv.Field {
-	var order []string
-	attempts, answers := map[string][]jsonv.Value{}, map[string][]jsonv.Value{}
-	for i := range run.Evidence {
-		entry := &run.Evidence[i]
-		if attempts[entry.Step] == nil && answers[entry.Step] == nil {
-			order = append(order, entry.Step)
-		}
-		if entry.Kind == record.KindGateResponse {
-			answers[entry.Step] = append(answers[entry.Step],
-				jsonv.Object(jsonv.F("choice", entry.Input.Get("choice")), optional("answered_by", entry.RespondedBy)))
-			continue
-		}
-		attempt := jsonv.Object(number("attempt", len(attempts[entry.Step])+1), text("status", string(entry.Status)),
-			when(entry.DrivenBy.By != "", recorded("driven_by", entry.DrivenBy)), optional("error", entry.Error), optional("error_code", entry.ErrorCode))
-		if entry.Diagnostics != nil {
-			attempt = attempt.With(recorded("usage", entry.Diagnostics.Cache))
-		}
-		attempts[entry.Step] = append(attempts[entry.Step], attempt)
-	}
-	steps := make([]jsonv.Field, len(order))
-	for i, name := range order {
-		steps[i] = nested(name, array("attempts", attempts[name]), some(array("answers", answers[name])))
-	}
-	return nested("steps", steps...)
 }

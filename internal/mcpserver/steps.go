@@ -26,8 +26,9 @@ func (c *call) executeStep() (jsonv.Value, error) {
 		if err != nil {
 			return none, err
 		}
+		reply = c.follow(s, reply, seen)
 		answered := ownEntry(s.driver.Record().Evidence[seen:], c.command)
-		if answered == nil {
+		if answered == nil || isAgent && !reply.Taken { // another process may have answered first
 			return c.outcome(s, reply, ""), nil
 		}
 		lead := ""
@@ -57,19 +58,28 @@ func ownEntry(evidence []record.Evidence, step string) (last *record.Evidence) {
 
 func (c *call) advance() (jsonv.Value, error) {
 	return c.drive(func(s *seat) (none jsonv.Value, err error) {
-		before := s.driver.Record().Version
+		before, seen := s.driver.Record().Version, len(s.driver.Record().Evidence)
 		reply, err := s.driver.Advance(c.life)
 		if err != nil {
 			return none, err
 		}
-		lead := ""
+		if s.stranded() && s.driver.Busy() {
+			return none, refuse(engine.CodeTransitionDenied, "wait_for_human", "%s", c.strandedHint())
+		}
+		reply = c.follow(s, reply, seen)
+		lead, by := "", c.config.Program
+		for _, entry := range s.driver.Record().Evidence[seen:] {
+			if s.plan.handsOver && entry.DrivenBy.By != "" {
+				by = entry.DrivenBy
+			}
+		}
 		if s.driver.Record().Version == before {
 			lead = fmt.Sprintf("Run '%s': nothing ran.", s.runID)
 		}
 		if reply.Next.Need == engine.NeedWait {
 			reply.Hint += fmt.Sprintf(" '%s' was claimed by another process, so it did not run here.", reply.Next.Step)
 		}
-		return c.outcome(s, reply, lead).With(recorded("continued_by", c.config.Program)), nil
+		return c.outcome(s, reply, lead).With(recorded("continued_by", by)), nil
 	})
 }
 

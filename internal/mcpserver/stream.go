@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -17,14 +18,10 @@ const lastReplies = time.Second
 
 // ServeStream serves one client until its input or ctx ends, and then shuts the
 // server down. Calls under way have grace to finish, and get their replies.
-func (s *Server) ServeStream(ctx context.Context, in io.ReadCloser, out io.Writer, grace time.Duration) error {
+func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer, grace time.Duration) (err error) {
 	detached := context.WithoutCancel(ctx)
-	inner, err := (&mcp.IOTransport{Reader: in, Writer: unclosed{out}}).Connect(detached)
-	if err != nil {
-		return err
-	}
 	conn := &patientConn{
-		Connection: inner, owed: map[jsonrpc.ID]bool{},
+		Connection: &lineConn{in: bufio.NewReader(in), out: out}, owed: map[jsonrpc.ID]bool{},
 		replied: make(chan struct{}, 1), ended: make(chan error, 1), released: make(chan struct{}),
 	}
 	defer close(conn.released)
@@ -47,12 +44,8 @@ func (s *Server) ServeStream(ctx context.Context, in io.ReadCloser, out io.Write
 	if err == nil || errors.Is(err, io.EOF) {
 		return nil
 	}
-	return fmt.Errorf("The client's input is not MCP: %w", err)
+	return fmt.Errorf("The connection to the client broke: %w", err)
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // patientConn keeps the end of input from the SDK, which would drop the replies that are still owed.
 type patientConn struct {

@@ -61,19 +61,17 @@ func busy() reply {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(h.bodyTimeout)) // it fails only on a closed connection
 	result := h.receive(r)
-	var fields []jsonv.Field
+	fields := map[string]string{}
 	for i := 0; i < len(result.fields); i += 2 {
-		fields = append(fields, jsonv.F(result.fields[i], jsonv.String(result.fields[i+1])))
+		fields[result.fields[i]] = result.fields[i+1]
 	}
-	w.Header().Set("Content-Type", "application/json")
 	switch result.status {
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", retryAfterSeconds)
 	case http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", http.MethodPost)
 	}
-	w.WriteHeader(result.status)
-	_, _ = w.Write(jsonv.Object(fields...).AppendJSON(nil)) // a sender that has gone will try again
+	httpserve.JSON(w, result.status, fields)
 }
 
 func (h *Handler) receive(r *http.Request) reply {

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -20,6 +23,8 @@ type Secrets struct {
 	Policy policy.Policy
 	// Granted names the variables that are for triggers alone.
 	Granted []string
+	// Log hears of each secret that is asked for, and never of its value.
+	Log *effectlog.Log
 
 	mu    sync.Mutex
 	taken map[string]string
@@ -31,8 +36,18 @@ func (s *Secrets) Take(name string) (string, error) {
 		return "", nil
 	}
 	grant, named := s.Policy.Secrets[name]
+	effect := policy.Effect{Kind: policy.KindSecret, Target: name, Method: "env", Outcome: policy.Allowed}
+	if grant.FromFile != "" {
+		effect.Method = "from_file"
+	}
 	if !named && !slices.Contains(s.Granted, name) && !s.Policy.AllowsEnv(name) {
-		return "", fmt.Errorf("which is not granted. Grant it with --allow-trigger-secret %s", safetext.ShellWord(name))
+		effect.Outcome, effect.Reason = policy.Denied, "Grant it with --allow-trigger-secret "+safetext.ShellWord(name)
+	}
+	logErr := s.Log.Append(effectlog.Line{At: time.Now().UTC(), Event: effectlog.Decided, ID: "trigger-" + rand.Text()[:12], PolicyHash: s.Policy.Hash(), Effect: effect})
+	if effect.Outcome == policy.Denied {
+		return "", errors.New("which is not granted. " + effect.Reason)
+	} else if errors.Is(logErr, effectlog.ErrFull) { // like any read, it goes on if there can be no log
+		return "", fmt.Errorf("which cannot be read, as the effect log %s refuses it: %w", s.Log.Path(), logErr)
 	}
 	value, err := s.hide(name)
 	if err == nil && grant.FromFile != "" {

@@ -1,0 +1,56 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/loader/jsonv"
+)
+
+// follow gives the workers time to bring the run to its next need, and adds to a
+// reply what they did. Seen is how much evidence the run had before the call.
+func (c *call) follow(s *seat, reply engine.Reply, seen int) engine.Reply {
+	if !s.plan.handsOver || s.stranded() || reply.Status != engine.StatusOK {
+		return reply
+	}
+	ctx, cancel := context.WithTimeout(c.waiting, c.config.WorkerWait)
+	defer cancel()
+	defer context.AfterFunc(c.accepting, cancel)()
+	return s.driver.Await(ctx, reply, seen)
+}
+
+// stranded reports whether neither this server nor a worker takes the run's auto steps.
+func (s *seat) stranded() bool { return s.plan.handsOver && s.driver.Record().Trigger == "" }
+
+func (c *call) strandedHint() string {
+	command := strings.Join(slices.Concat([]string{"realm run advance", c.runID}, c.config.RespondFlags), " ")
+	return fmt.Sprintf("Run '%s' was not started for workers, and this server runs no code. "+
+		"It goes on in the process that started it, or when a person gives the run's grants to: %s", c.runID, command)
+}
+
+// pending says who has the engine's work, if it is not done and is not this server's. The rest belongs in the envelope.
+func (c *call) pending(s *seat, reply engine.Reply) (hint string, fields []jsonv.Field) {
+	if !s.plan.handsOver || !s.driver.Busy() {
+		return "", nil
+	}
+	if s.stranded() {
+		return c.strandedHint(), nil
+	}
+	hint = "The run is queued, and no worker has taken it yet. Is `realm worker` running for this workflow?"
+	for _, held := range s.driver.Holdings() {
+		if !held.Gated && !held.Stale() {
+			hint = fmt.Sprintf("A worker is still running '%s'.", held.Step)
+		}
+	}
+	if s.driver.Leased(reply.Next.Step) {
+		hint = fmt.Sprintf("A worker is still running '%s'.", reply.Next.Step)
+	}
+	fields = []jsonv.Field{flag("queued", true)}
+	if reply.Status == engine.StatusOK {
+		fields = append(fields, text("agent_action", "wait_and_proceed"), number("retry_after", 1))
+	}
+	return hint + " Call advance_run to wait for it.", fields
+}
