@@ -8,6 +8,7 @@ import (
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/operate"
+	"github.com/palisade-dev/palisade/store/postgres"
 )
 
 // atDesk carries out a command that acts on stored runs. Code is nil if it loads none.
@@ -16,7 +17,8 @@ func (a *app) atDesk(cmd *cobra.Command, code *codeOptions, work func(context.Co
 	if err != nil {
 		return err
 	}
-	desk := &operate.Desk{Runs: blank.runs, Out: a.stdout, Err: a.stderr, StoreFlags: a.storeFlags(), Load: blank.loadCopy}
+	_, workers := blank.runs.(*postgres.Store)
+	desk := &operate.Desk{Runs: blank.runs, Program: blank.program, Workers: workers, Out: a.stdout, Err: a.stderr, StoreFlags: a.storeFlags(), Load: blank.loadCopy}
 	if code != nil {
 		desk.CodeFlags = code.given()
 	}

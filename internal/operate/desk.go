@@ -27,10 +27,13 @@ var ErrReported = errors.New("reported")
 // Desk is where an operator works.
 type Desk struct {
 	Runs     store.Store
+	Program  record.Program
 	Out, Err io.Writer
 	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
 	// a suggested command must repeat: the first always, the second to load code.
 	StoreFlags, CodeFlags []string
+	// Workers says that a run with a trigger has workers to take it on.
+	Workers bool
 	// Load loads a run's code, for the commands that may run some.
 	Load func(context.Context, *record.Run, func(engine.Event)) (*Loaded, error)
 
@@ -131,6 +134,19 @@ func (d *Desk) attach(ctx context.Context, run *record.Run) (*engine.Driver, err
 		_, err = driver.Look(ctx)
 	}
 	return driver, err
+}
+
+// leftToWorkers reports whether any write to the run sets a worker going.
+func (d *Desk) leftToWorkers(run *record.Run) bool { return d.Workers && run.Trigger != "" }
+
+// handOver returns a driver that needs no code, and leaves what does to the workers.
+func (d *Desk) handOver(ctx context.Context, run *record.Run, observer func(engine.Event)) (*Loaded, error) {
+	definition, err := d.definition(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := engine.New(engine.Config{Store: d.Runs, Definition: definition, HandOver: true, Program: d.Program, Observer: observer}).Open(ctx, run.ID)
+	return &Loaded{Driver: driver, Workflow: definition, Program: d.Program, Release: func() {}}, err
 }
 
 func (d *Desk) definition(ctx context.Context, run *record.Run) (*workflow.Definition, error) {

@@ -38,7 +38,11 @@ func (d *Desk) Resume(ctx context.Context, runID, from string, force bool) error
 	} else {
 		d.say("Resumed run '%s': step '%s' re-enabled and run reset to 'running'.", runID, from)
 	}
-	d.say("Drive it with: %s", d.command("agent", "--run-id", runID))
+	if d.leftToWorkers(now) {
+		d.say(workerGoesOn)
+	} else {
+		d.say("Drive it with: %s", d.command("agent", "--run-id", runID))
+	}
 	return nil
 }
 
@@ -61,7 +65,9 @@ func (d *Desk) Abandon(ctx context.Context, runID, reason string, force bool) er
 			d.warn("⚠ Step '%s' is still running in another process. It is not stopped, and its result will be discarded.", h.Step)
 		}
 	}
-	if owed := now.OwedFinalizers(); len(owed) > 0 {
+	if owed := now.OwedFinalizers(); len(owed) > 0 && d.leftToWorkers(now) {
+		d.say("Still owed: %s. %s", quoted(owed), workerGoesOn)
+	} else if len(owed) > 0 {
 		d.say("No finalizer was run. Still owed: %s. Run them with: %s", quoted(owed), d.command("run", "drain", runID, "--force"))
 	} else {
 		d.say("No finalizer was run.")

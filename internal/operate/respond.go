@@ -11,10 +11,20 @@ import (
 	"github.com/palisade-dev/palisade/loader/workflow"
 )
 
+const workerGoesOn = "The run is queued, and a worker takes it on."
+
 // Respond answers a gate. It succeeds if the gate ends up with that choice.
 func (d *Desk) Respond(ctx context.Context, runID string, choice engine.Choice) error {
 	var settled settlements
-	run, err := d.load(ctx, runID, settled.observe)
+	stored, err := d.find(ctx, runID)
+	if err != nil {
+		return err
+	}
+	load := d.Load
+	if d.leftToWorkers(stored) {
+		load = d.handOver
+	}
+	run, err := load(ctx, stored, settled.observe)
 	if err != nil {
 		return err
 	}
@@ -87,6 +97,10 @@ func (d *Desk) guard(event engine.Event, ending record.Ending) {
 func (d *Desk) whatIsLeft(run *Loaded, next engine.Next) {
 	id := run.Record().ID
 	switch owed := owed(run, next); {
+	case d.leftToWorkers(run.Record()):
+		if next.Need == engine.NeedAdvance || next.Need == engine.NeedAnswer && run.Record().Trigger == record.TriggerWebhook {
+			d.say(workerGoesOn)
+		}
 	case run.Record().Terminal:
 		d.pendingFinalizers(run.Record(), next)
 	case len(owed) > 0:

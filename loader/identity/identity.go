@@ -120,10 +120,11 @@ func (e *Identity) manifestHash() string {
 	return e.Manifest.ContentHash
 }
 
+// entryHashes leaves out where the files lie, since each host may keep its copy elsewhere.
 func (e *Identity) entryHashes() map[string]string {
 	hashes := make(map[string]string, len(e.Modules))
 	for _, module := range e.Modules {
-		hashes[module.Resolved] = module.EntryHash
+		hashes[module.Declared] = module.EntryHash
 	}
 	return hashes
 }

@@ -112,7 +112,7 @@ func TestFailedEntry(t *testing.T) {
 
 func TestDiffers(t *testing.T) {
 	entry := func(change func(*Identity)) *Identity {
-		e := &Identity{CapturedAt: "T", Modules: []Module{{Resolved: "a"}, {Resolved: "b"}}, Tree: Tree{Hash: "t"}, Graph: &Graph{Hash: "g"}}
+		e := &Identity{CapturedAt: "T", Modules: []Module{{Declared: "a"}, {Declared: "b"}}, Tree: Tree{Hash: "t"}, Graph: &Graph{Hash: "g"}}
 		change(e)
 		return e
 	}
@@ -126,7 +126,7 @@ func TestDiffers(t *testing.T) {
 		func(e *Identity) { e.Tree.Hash = "x" },
 		func(e *Identity) { e.Graph.Hash = "x" },
 		func(e *Identity) { e.Modules[0].EntryHash = "x" },
-		func(e *Identity) { e.Modules[0].Resolved = "x" },
+		func(e *Identity) { e.Modules[0].Declared = "x" },
 		func(e *Identity) { e.OverrideActive = true },
 		func(e *Identity) { e.Manifest = &Manifest{ContentHash: "x"} },
 	} {

@@ -58,7 +58,7 @@ func transient(err error) bool {
 		})
 	}
 	return errors.As(err, new(net.Error)) || errors.As(err, new(*pgconn.ConnectError)) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || pgconn.SafeToRetry(err)
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
 }
 
 // pause reports false if ctx ended first.
