@@ -10,8 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/testmodel"
 	"github.com/palisade-dev/palisade/loader/jsonv"
+	"github.com/palisade-dev/palisade/loader/workflow"
+	"github.com/palisade-dev/palisade/store"
 )
 
 const oneCount = "\n  only: { description: Count., execution: auto, handler: count }"
@@ -141,4 +144,25 @@ func mcpCosts(w *workshop) {
 	a.call("get_run_state", `{"run_id":%q,"include_steps":true}`, run).has(
 		"drive_failure_costs.length=1", "drive_failure_costs.0.step=a", "drive_failure_costs.0.cost=null",
 		"steps.a.attempts.0.cost.requests=1", `steps.a.attempts.0.cost.output={"value":7,"reported":1,"of":1,"only_request_index":0}`)
+}
+
+// An agent step that uses tools is claimed with no deadline.
+func mcpOpenEndedClaim(w *workshop) {
+	a := w.assistant(nil)
+	made := a.call("create_workflow", `{"steps":[{"id":"a","description":"A"}]}`)
+	runs := store.NewFile(w.storePath(), store.DefaultPatience)
+	defer runs.Close()
+	stored, err := runs.Registered(w.Context(), made.at("data.workflow_id"))
+	w.must(err)
+	document, err := jsonv.Parse(string(stored))
+	w.must(err)
+	plan, err := workflow.FromStored(document)
+	w.must(err)
+	driver, err := engine.New(engine.Config{Store: runs, Definition: plan}).Open(w.Context(), made.at("run_id"))
+	w.must(err)
+	_, err = driver.Engage(w.Context(), plan.Step("a"))
+	w.must(err)
+	a.call("get_run_state", `{"run_id":%q}`, made.at("run_id")).has("next_actions_status=claim_unknown_age", "next_actions=[]")
+	runs.Close()
+	a.call("get_run_state", `{"run_id":%q}`, made.at("run_id")).has("next_actions_status=claim_stale")
 }

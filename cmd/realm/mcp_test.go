@@ -25,6 +25,7 @@ func TestMCP(t *testing.T) {
 		"refunds": mcpRefunds, "arguments": mcpArguments, "keys and batches": mcpKeys, "gates": mcpGates, "module state": mcpModuleState,
 		"loading": mcpLoading, "own workflows": mcpOwnWorkflows, "traces": mcpTraces, "stopping": mcpStopping,
 		"bad lines": mcpBadLines, "eviction": mcpEviction, "created workflows": mcpCreatedLimit, "expiry": mcpExpiry, "pins": mcpPins, "costs": mcpCosts,
+		"open-ended claim": mcpOpenEndedClaim,
 	} {
 		t.Run(name, func(t *testing.T) { test(&workshop{T: t, cache: cache, scratch: t.TempDir()}) })
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,7 @@ type workshop struct {
 	*testing.T
 	folder, cache string
 	scratch       string // holds the store and that file
+	database      string // the URL of a store to use in its place
 }
 
 func newWorkshop(t *testing.T, steps string) *workshop {
@@ -55,7 +57,7 @@ func (w *workshop) marksPath() string { return filepath.Join(w.scratch, "marks")
 
 func (w *workshop) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(w.Context(), "realm", args...)
-	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "REALM_CACHE="+w.cache, "REALM_STORE="+w.storePath())
+	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "REALM_CACHE="+w.cache, "REALM_STORE="+cmp.Or(w.database, w.storePath()))
 	return command
 }
 

@@ -98,18 +98,23 @@ func servedChecksRequests(t *testing.T, cache string) {
 	s.stop()
 }
 
-func servedDevOverTLS(t *testing.T, cache string) {
-	w := newServedStore(t, cache)
-	lender := httptest.NewTLSServer(http.NotFoundHandler()) // of a certificate, and a client that trusts it
+// certificate returns a file with a loopback certificate and its key, and a client that trusts it.
+func (w *workshop) certificate() (path string, client *http.Client) {
+	lender := httptest.NewTLSServer(http.NotFoundHandler())
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	w.must(err)
 	both := filepath.Join(w.scratch, "both.pem")
 	w.must(os.WriteFile(both, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	return both, lender.Client()
+}
 
+func servedDevOverTLS(t *testing.T, cache string) {
+	w := newServedStore(t, cache)
+	both, client := w.certificate()
 	s := w.startServe("--dev", "--tls-cert", both, "--tls-key", both)
-	s.client = lender.Client()
+	s.client = client
 	if status, reply := s.send("POST", "", servedPing, "Authorization", ""); status != http.StatusOK || !strings.HasPrefix(s.url, "https://") {
 		t.Errorf("%s: %d %s", s.url, status, reply)
 	}

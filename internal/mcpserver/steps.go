@@ -68,10 +68,11 @@ func (c *call) advance() (jsonv.Value, error) {
 		}
 		reply = c.follow(s, reply, seen)
 		lead, by := "", c.config.Program
-		for _, entry := range s.driver.Record().Evidence[seen:] {
-			if s.plan.handsOver && entry.DrivenBy.By != "" {
-				by = entry.DrivenBy
+		if run := s.driver.Record(); s.plan.handsOver {
+			for _, entry := range run.Evidence[seen:] {
+				by = cmp.Or(entry.DrivenBy, by)
 			}
+			reply.Warnings = append(reply.Warnings, earlierFailures(run, reply.Ran)...)
 		}
 		if s.driver.Record().Version == before {
 			lead = fmt.Sprintf("Run '%s': nothing ran.", s.runID)

@@ -1,12 +1,14 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
@@ -20,6 +22,16 @@ func (c *call) follow(s *seat, reply engine.Reply, seen int) engine.Reply {
 	defer cancel()
 	defer context.AfterFunc(c.accepting, cancel)()
 	return s.driver.Await(ctx, reply, seen)
+}
+
+// earlierFailures tells of steps that may have failed while no call was waiting.
+func earlierFailures(run *record.Run, ran []string) (warnings []string) {
+	for _, step := range run.Failed {
+		if entry := ownEntry(run.Evidence, step); entry != nil && !slices.Contains(ran, step) {
+			warnings = append(warnings, fmt.Sprintf("Step '%s' failed earlier: %s", step, cmp.Or(run.Settled[step].Error, entry.Error)))
+		}
+	}
+	return warnings
 }
 
 // stranded reports whether neither this server nor a worker takes the run's auto steps.
@@ -39,7 +51,7 @@ func (c *call) pending(s *seat, reply engine.Reply) (hint string, fields []jsonv
 	if s.stranded() {
 		return c.strandedHint(), nil
 	}
-	hint = "The run is queued, and no worker has taken it yet. Is `realm worker` running for this workflow?"
+	hint = "The run is queued, and no worker has taken it yet. If that lasts, the operator should check that `realm worker` runs for this workflow, and read its log."
 	for _, held := range s.driver.Holdings() {
 		if !held.Gated && !held.Stale() {
 			hint = fmt.Sprintf("A worker is still running '%s'.", held.Step)
