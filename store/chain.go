@@ -17,7 +17,15 @@ const (
 )
 
 func withHash(object []byte, hash string) []byte {
-	return slices.Concat(object[:len(object)-1], []byte(hashStart+hash+hashEnd))
+	if hash == "" {
+		return object
+	}
+	return slices.Concat(bytes.TrimSuffix(object, []byte("}")), []byte(hashStart+hash+hashEnd))
+}
+
+func linkOf(stored []byte) record.Link {
+	open, hash := cutHash(stored)
+	return record.Link{Hash: hash, Text: string(open) + "}"}
 }
 
 // cutHash undoes withHash, but for the closing brace.
@@ -40,8 +48,7 @@ func putLink(tx boltfile.Tx, runID string, version int, previous string, change 
 func (s *File) Chain(ctx context.Context, runID string) (links []record.Link, head string, err error) {
 	stored, head, err := s.storedChanges(ctx, runID, 0)
 	for _, change := range stored {
-		open, hash := cutHash(change)
-		links = append(links, record.Link{Hash: hash, Text: string(open) + "}"})
+		links = append(links, linkOf(change))
 	}
 	return links, head, err
 }

@@ -56,6 +56,9 @@ func NewFile(path string, patience time.Duration) *File {
 	return &File{file: boltfile.New(path, format, patience)}
 }
 
+// String returns the file's path.
+func (s *File) String() string { return s.file.Path() }
+
 // Close lets go of the file, and ends the life of the store's driver.
 func (s *File) Close() {
 	s.file.Release()

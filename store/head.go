@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"math"
 
 	"github.com/palisade-dev/palisade/engine/record"
@@ -55,6 +56,15 @@ func getHead(tx boltfile.Tx, runID string) (*head, error) {
 		phase:    record.Phase(phase),
 		encoded:  encoded,
 	}, nil
+}
+
+// listedHead is getHead for a run that another entry refers to.
+func listedHead(tx boltfile.Tx, runID string) (*head, error) {
+	h, err := getHead(tx, runID)
+	if errors.Is(err, record.ErrNotFound) {
+		return nil, damaged("it lists a run that it lacks")
+	}
+	return h, err
 }
 
 // hash returns the hash of the run's latest change.

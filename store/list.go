@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/binary"
-	"errors"
 	"slices"
 
 	"github.com/palisade-dev/palisade/engine/record"
@@ -39,10 +38,8 @@ func (s *File) List(ctx context.Context, query Query) (page Page, err error) {
 			page.Next = base64.RawURLEncoding.EncodeToString(places[limit-1])
 		}
 		for _, place := range places {
-			h, err := getHead(tx, string(place[timeBytes:]))
-			if errors.Is(err, record.ErrNotFound) {
-				return damaged("it lists a run that it lacks")
-			} else if err != nil {
+			h, err := listedHead(tx, string(place[timeBytes:]))
+			if err != nil {
 				return err
 			}
 			summary, err := h.summary()

@@ -14,8 +14,12 @@ func (s *File) SaveReplay(ctx context.Context, runID, id string, document []byte
 			return err
 		}
 		key := digestKey(kindReplay, id)
-		return errors.Join(tx.Put(key, document), tx.Put(append(runKey(runID, headSlot), key...), nil))
+		return errors.Join(tx.Put(key, document), tx.Put(replayPointer(runID, key), nil))
 	})
+}
+
+func replayPointer(runID string, replay []byte) []byte {
+	return append(runKey(runID, headSlot), replay...)
 }
 
 // replayOf returns the key of the replay that one of a run's keys points to, if it does.

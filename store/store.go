@@ -25,6 +25,7 @@ type Store interface {
 	List(ctx context.Context, query Query) (Page, error)
 
 	// Register keeps a workflow's definition in place of any earlier one. Runs that have started are not affected.
+	// The definition is a JSON object whose "id" is the workflow's.
 	Register(ctx context.Context, workflowID string, definition []byte) error
 	// RegisterIfAbsent is Register for an ID that is free. It returns the definition that the ID then has.
 	RegisterIfAbsent(ctx context.Context, workflowID string, definition []byte) (kept []byte, err error)
@@ -52,6 +53,16 @@ type Store interface {
 	// Compact gives unused space back to the system, and returns the store's size before and after. Others wait for it.
 	Compact(ctx context.Context) (before, after int64, err error)
 
+	// Dump returns the parcel of runs at a cursor, as of one moment. The cursor of the first is empty, and so
+	// is next after the last. Runs come in an order that never changes.
+	Dump(ctx context.Context, from string) (parcel Parcel, next string, err error)
+	// Load adds what the store lacks of a parcel (see StoredRun.Beyond), and counts the runs that gained changes.
+	// A new run that owns its key takes it as in Create. If that fails, or the store holds something else under
+	// one of the parcel's names, nothing is written, and the error is a *record.KeyTakenError or a *DiffersError.
+	Load(ctx context.Context, parcel Parcel) (written int, err error)
+
+	// String says where the store is, without any password.
+	String() string
 	// Close lets go of the store, and ends the life of its driver.
 	Close()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/palisade-dev/palisade/store"
 	"github.com/palisade-dev/palisade/store/internal/boltfile"
 	"github.com/palisade-dev/palisade/store/internal/oslock"
+	"github.com/palisade-dev/palisade/store/internal/sample"
 	"github.com/palisade-dev/palisade/store/storetest"
 )
 
@@ -42,9 +43,9 @@ func open(t testing.TB, path string) store.Store {
 func filled(t *testing.T, steps int) []byte {
 	path := newPath(t)
 	s := open(t, path)
-	run := storetest.Start(t, s, record.Origin{ID: "r", WorkflowID: "w"}, storetest.Moment(0))
+	run := sample.Start(t, s, record.Origin{ID: "r", WorkflowID: "w"}, sample.Moment(0))
 	for i := range steps {
-		must(t, storetest.Write(t, s, run, storetest.Moment(i), storetest.Completion(fmt.Sprint("step", i))))
+		must(t, sample.Write(t, s, run, sample.Moment(i), sample.Completion(fmt.Sprint("step", i))))
 	}
 	s.Close()
 	content, err := os.ReadFile(path)
@@ -53,9 +54,9 @@ func filled(t *testing.T, steps int) []byte {
 }
 
 func TestContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) storetest.Connect {
+	storetest.Run(t, func(t *testing.T) func() store.Store {
 		path := newPath(t)
-		return func() storetest.Store { return store.NewFile(path, store.DefaultPatience) }
+		return func() store.Store { return store.NewFile(path, store.DefaultPatience) }
 	})
 }
 
@@ -143,7 +144,7 @@ func useDamaged(t *testing.T, content []byte, steps int) (noticed bool) {
 		if foldErr != nil || len(run.Completed) != steps {
 			t.Fatalf("the run reads as %v, %v", run, foldErr)
 		}
-		err = storetest.Write(t, s, run, storetest.Moment(steps+1), storetest.Completion("more"))
+		err = sample.Write(t, s, run, sample.Moment(steps+1), sample.Completion("more"))
 	}
 	_, listErr := s.List(t.Context(), store.Query{Limit: 5})
 	for _, err := range []error{err, listErr, s.Register(t.Context(), "w", []byte("{}"))} {
@@ -227,10 +228,10 @@ func TestABusyWriterLetsOthersIn(t *testing.T) {
 
 func BenchmarkAppend(b *testing.B) {
 	s := open(b, newPath(b))
-	run := storetest.Start(b, s, record.Origin{ID: "r", WorkflowID: "w"}, storetest.Moment(0))
+	run := sample.Start(b, s, record.Origin{ID: "r", WorkflowID: "w"}, sample.Moment(0))
 	for i := 0; b.Loop(); i++ {
 		evidence := record.Fact{Evidence: &record.Evidence{Step: "step", Hash: strings.Repeat("0", 600)}}
-		must(b, storetest.Write(b, s, run, record.At(time.Now()), evidence, storetest.Completion(fmt.Sprint("step", i))))
+		must(b, sample.Write(b, s, run, record.At(time.Now()), evidence, sample.Completion(fmt.Sprint("step", i))))
 	}
 }
 

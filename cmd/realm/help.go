@@ -14,7 +14,7 @@ New here? 'realm workflow init NAME' makes a project, and prints what to try nex
 // arrangeHelp puts commands under headings. One that has none is listed last.
 func arrangeHelp(root *cobra.Command) {
 	root.Long = introduction
-	heading(root, "Write and run workflows:", "workflow", "agent", "run")
+	heading(root, "Write and run workflows:", "workflow", "agent", "run", "store")
 	heading(root, "Serve workflows:", "mcp", "serve", "listen", "worker")
 	heading(root, "Examine a project:", "review", "extension", "hash")
 	heading(root, "Set up your tools:", "completion", "schema")

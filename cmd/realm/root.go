@@ -40,6 +40,7 @@ func (a *app) rootCommand() *cobra.Command {
 			a.attemptsCommand(), a.diffCommand(), a.replayCommand(), a.exportCommand(), a.verifyCommand(), a.reproduceCommand(),
 			a.respondCommand(), a.advanceCommand(), a.resumeCommand(),
 			a.abandonCommand(), a.drainCommand(), a.reclaimCommand(), a.cleanupCommand(), a.purgeCommand()),
+		group("store", "Check, back up and move the store", a.checkCommand(), a.backupCommand(), a.copyCommand()),
 		group("extension", "Try a project's code without a run", a.callCommand()),
 	)
 	arrangeHelp(root)

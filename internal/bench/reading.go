@@ -76,10 +76,24 @@ func fill(path string, count int, definition []byte, mix [][]record.Change) (fir
 		}
 		histories[i] = changes
 	}
-	for batch := range slices.Chunk(histories, 2000) {
-		check(runs.Import(context.Background(), definition, batch...))
+	for batch := range slices.Chunk(histories, store.ParcelRuns) {
+		parcel := store.Parcel{Definitions: map[string][]byte{record.HashDefinition(definition): definition}}
+		for _, changes := range batch {
+			parcel.Runs = append(parcel.Runs, chained(changes))
+		}
+		must(runs.Load(context.Background(), parcel))
 	}
 	return histories[0][0].Facts[0].Created.ID
+}
+
+func chained(changes []record.Change) store.StoredRun {
+	run := store.StoredRun{Summary: must(record.Fold(changes)).Summary(), Head: record.ChainMethod}
+	for _, change := range changes {
+		text := must(change.Encode())
+		run.Head = record.ChainHash(run.Head, text)
+		run.Links = append(run.Links, record.Link{Hash: run.Head, Text: string(text)})
+	}
+	return run
 }
 
 // benchLargeRuns checks that ten times the run takes no more than about ten times as long to read.

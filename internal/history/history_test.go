@@ -34,7 +34,10 @@ func add(t *testing.T, runs *store.File, id, definition string, hours int, facts
 	t.Helper()
 	at := record.At(time.Now().Add(-time.Duration(hours) * time.Hour))
 	origin := record.Origin{ID: id, WorkflowID: "flow", DefinitionHash: record.HashDefinition([]byte(definition)), Params: jsonv.Object()}
-	check(t, runs.Import(t.Context(), []byte(definition), []record.Change{{At: at, Facts: []record.Fact{{Created: &origin}}}, {At: at, Facts: facts}}))
+	run, first, second := record.New(), record.Change{At: at, Facts: []record.Fact{{Created: &origin}}}, record.Change{At: at, Facts: facts}
+	check(t, run.Apply(first))
+	check(t, runs.Create(t.Context(), record.Creation{Origin: origin, Definition: []byte(definition), Change: first, Summary: run.Summary()}))
+	check(t, runs.Append(t.Context(), second, run.SummaryAfter(second)))
 }
 
 func stuck(t *testing.T, runs *store.File, limit int) string {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	storetest.RunEngine(t, func() func() storetest.EngineStore {
+	storetest.RunEngine(t, func(*testing.T) func() storetest.EngineStore {
 		runs := memory.New()
 		return func() storetest.EngineStore { return runs.Connect() }
 	})

@@ -47,7 +47,7 @@ func (s *Store) do(ctx context.Context, operation func(ctx context.Context, agai
 // isAnswer reports whether err is one of the contract's, and not a fault.
 func isAnswer(err error) bool {
 	answers := []error{record.ErrNotFound, record.ErrConflict, store.ErrNotRegistered, store.ErrNoReplay}
-	return slices.Contains(answers, err) || errors.As(err, new(*record.KeyTakenError))
+	return slices.Contains(answers, err) || errors.As(err, new(*record.KeyTakenError)) || errors.As(err, new(*store.DiffersError))
 }
 
 func transient(err error) bool {

@@ -49,7 +49,7 @@ func (f *File) Compact(ctx context.Context) (before, after int64, err error) {
 
 func (f *File) copyPath() string { return filepath.Join(f.LockDir(), "compacted") }
 
-// announceCompaction makes others wait for longer than their patience.
+// announceCompaction makes others wait for longer than their patience. A backup and a check use it too.
 func (f *File) announceCompaction(ctx context.Context, store fs.FileInfo) (done func(), err error) {
 	path := filepath.Join(f.LockDir(), compactionLock)
 	lock, err := oslock.Acquire(ctx, path, oslock.Exclusive)

@@ -50,6 +50,9 @@ func New(path, format string, patience time.Duration) *File {
 	return &File{path: path, format: format, patience: patience}
 }
 
+// Path returns what New was given.
+func (f *File) Path() string { return f.path }
+
 // LockDir returns the folder of side files that is shared by all who use the
 // file, by whatever link they reach it.
 func (f *File) LockDir() string {
@@ -165,7 +168,8 @@ var errForeign = errors.New("it is not a realm store")
 
 // Explain adds the file's name to err, and the way out if there is one.
 func (f *File) Explain(err error) error {
-	const wayOut = "Restore it from a backup, move it away to start an empty store, or name another with --store."
+	const wayOut = "Restore it from a file that 'realm store backup' wrote, move it away to start an empty store, or name another with --store. " +
+		"'realm store check' lists the damage."
 	switch {
 	case err == nil:
 		return nil

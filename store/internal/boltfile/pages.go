@@ -47,7 +47,10 @@ type page struct {
 }
 
 // keyRange is the keys that lead to one leaf. A nil end is open.
-type keyRange struct{ from, before []byte }
+type keyRange struct {
+	from, before []byte
+	id           uint64 // of the leaf, in the transaction that found it
+}
 
 func (r keyRange) holds(key []byte) bool {
 	return bytes.Compare(r.from, key) <= 0 && (r.before == nil || bytes.Compare(key, r.before) < 0)
@@ -75,7 +78,7 @@ func (p *pages) checkKey(root uint64, key []byte, deleting bool) error {
 		p.sound = p.sound[:0]
 	}
 	at := sort.Search(len(p.sound), func(i int) bool { return bytes.Compare(p.sound[i].from, leaf.from) > 0 })
-	p.sound = slices.Insert(p.sound, at, keyRange{bytes.Clone(leaf.from), bytes.Clone(leaf.before)})
+	p.sound = slices.Insert(p.sound, at, keyRange{from: bytes.Clone(leaf.from), before: bytes.Clone(leaf.before)})
 	return nil
 }
 
@@ -84,6 +87,7 @@ func (p *pages) descend(id uint64, key []byte, neighbours bool) (leaf keyRange, 
 		return leaf, nil // a small bucket lies within its parent's page
 	}
 	for range maxTreeDepth {
+		leaf.id = id
 		current, err := p.check(id)
 		if err != nil || len(current.children) == 0 {
 			return leaf, err
