@@ -207,6 +207,7 @@ func mcpOwnWorkflows(w *workshop) {
 
 	for steps, why := range map[string]string{
 		``: "at least one", `{"id":"a","description":"A"},{"id":"a","description":"A"}`: "Duplicate step id: 'a'",
+		`{"id":"","description":"A"}`:                               "must not be empty",
 		`{"id":"a","description":"A","depends_on":["a"]}`:           "appears earlier",
 		`{"id":"a","description":"A","input_schema":{"type":"no"}}`: "input_schema",
 	} {

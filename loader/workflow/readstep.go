@@ -50,6 +50,8 @@ func (s *stepReader) read(root node) {
 	switch name := s.step.Name; {
 	case name == "run" || name == "context" || name == settlementRoot:
 		s.top().fail(s.written, "Step name '%s' is reserved and cannot be used as a step identifier", name)
+	case name == "":
+		s.top().fail(s.written, "Step name '' is invalid: it must not be empty")
 	case isDigits(name):
 		s.top().fail(s.written, "Step name '%s' is invalid: a name of digits only would not keep its place in the file; add a letter", name)
 	}
