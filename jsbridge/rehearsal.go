@@ -30,6 +30,22 @@ const (
 // errKeptWaiting ends code that polls for a reply which no stand-in gives.
 var errKeptWaiting = errors.New("kept waiting for something that never came")
 
+// checkPatience ends a long chain of timers. Code that keeps asking for something may well end in a
+// live run. Code that only sleeps goes on, until it ends or has outlasted what a live run allows.
+func (g *guest) checkPatience() error {
+	t, live := g.task, policy.DefaultLimits()
+	switch {
+	case t.depth <= maxAwaitedDepth:
+	case t.depth-t.askedAt < maxAwaitedDepth/2:
+		return errKeptWaiting
+	case t.idleSince.IsZero():
+		t.idleSince = g.world.Now()
+	case g.world.Now().Sub(t.idleSince) > live.RunTime:
+		return live.RunTimeExceeded()
+	}
+	return nil
+}
+
 // ProcessIn is Process in one of our sessions.
 func ProcessIn(ctx context.Context, in engine.Session, name string, input, config jsonv.Value) (jsonv.Value, error) {
 	data, _, _, err := in.(*session).call(&task{ctx: ctx}, kindProcessor, name, orEmpty(input), orEmpty(config))

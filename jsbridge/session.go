@@ -82,6 +82,7 @@ func (s *session) callBuiltin(ctx context.Context, adapter *adapters.Adapter, ca
 	scope := s.extensions.project.Broker.Begin(ctx, s.attemptAt(call.Step))
 	result, err := adapter.Call(ctx, scope, s.extensions.options.Limits, call)
 	summary := scope.End()
+	result.Data = s.extensions.project.Broker.RedactOutput(result.Data)
 	return result, record.Report{Effects: summary.Effects}, cmp.Or(err, summary.Failure)
 }
 

@@ -41,6 +41,9 @@ type task struct {
 	cause []broker.Frame
 	depth int
 	late  bool
+	// askedAt is the depth at the last effect, and idleSince when the code was first seen to only sleep.
+	askedAt   int
+	idleSince time.Time
 
 	settled bool
 	output  string // JSON text, or empty

@@ -94,8 +94,9 @@ func (g *guest) stopTimer(args op.Args) (sandbox.Value, error) {
 
 func (g *guest) fire(t *timer) error {
 	if g.rehearsing() {
-		if g.task.cause, g.task.depth = t.cause, t.depth; t.depth > maxAwaitedDepth {
-			return errKeptWaiting
+		g.task.cause, g.task.depth = t.cause, t.depth
+		if err := g.checkPatience(); err != nil {
+			return err
 		}
 		t.depth++
 	}

@@ -106,6 +106,7 @@ func (g *guest) MemoryUsed() policy.Size { return g.instance.MemoryUsed() }
 func (g *guest) Effects() *broker.Scope {
 	// The stack is taken now, since a background request has none.
 	if g.rehearsing() {
+		g.task.askedAt = g.task.depth
 		return g.effectsFrom(g.stackFrames(importSite{}))
 	}
 	caller := g.Caller()

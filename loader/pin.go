@@ -4,7 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/palisade-dev/palisade/internal/cache"
 	"github.com/palisade-dev/palisade/internal/projectfs"
@@ -13,11 +16,48 @@ import (
 )
 
 // PinError means that the policy pins other projects than this one.
-type PinError struct{ Hash string }
+type PinError struct {
+	Hash string
+	// CRLF names a pinned file of the project's that has Windows line ends, if there is one.
+	CRLF string
+}
 
 func (e *PinError) Error() string {
-	return fmt.Sprintf("The project does not match the policy's pin, so none of its code was run. Its hash is %s. "+
+	text := fmt.Sprintf("The project does not match the policy's pin, so none of its code was run. Its hash is %s. "+
 		"If you trust it as it is now, add that to 'pin' in the policy file.", e.Hash)
+	if e.CRLF != "" {
+		text += fmt.Sprintf(" Line ends count, and %s has CRLF: if Git converted it, put '* -text' in .gitattributes and check it out again.", e.CRLF)
+	}
+	return text
+}
+
+// fileWithCRLF looks among the files that a pin covers as they are written. Packages come as they were published.
+func (p *Project) fileWithCRLF() string {
+	texts := map[string]string{"realm.yaml": string(p.manifest.data)}
+	if p.Workflow != nil {
+		for name, profile := range p.Workflow.Profiles {
+			texts["the profile '"+name+"'"] = profile.Content
+		}
+		for _, entry := range p.Workflow.Context {
+			if p.snapshots == nil {
+				data, _ := p.ReadFile(entry.Path) // one that cannot be read has no line ends
+				texts[entry.Path] = projectfs.DecodeText(data)
+			}
+		}
+	}
+	if p.Graph != nil {
+		for _, module := range p.Graph.Modules() {
+			if !strings.Contains(filepath.ToSlash(module.Path), "/node_modules/") {
+				texts[module.Path] = module.Source
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if strings.Contains(texts[name], "\r\n") {
+			return name
+		}
+	}
+	return ""
 }
 
 func (p *Project) checkPin() error {
@@ -26,7 +66,7 @@ func (p *Project) checkPin() error {
 	}
 	hash, err := p.Hash()
 	if err == nil && !slices.Contains(p.policy.Pin, hash) {
-		return &PinError{hash}
+		return &PinError{hash, p.fileWithCRLF()}
 	}
 	return err
 }

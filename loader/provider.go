@@ -7,10 +7,10 @@ import (
 )
 
 // LoadProvider reads the provider module that the operator named, as a project
-// of its own with p's root, policy, limits and broker. A pin must list its hash too.
+// of its own with p's root, policy and limits, and the provider's grants. A pin must list its hash too.
 func (p *Project) LoadProvider(ctx context.Context, path string) (*Project, error) {
 	provider := &Project{
-		IsProvider: true, TrustRoot: p.TrustRoot, Broker: p.Broker,
+		IsProvider: true, TrustRoot: p.TrustRoot, Broker: p.Broker.ForProvider(),
 		named: path, limits: p.limits, policy: p.policy, own: p.own, files: p.files,
 	}
 	if p.Cache != "" {

@@ -93,7 +93,12 @@ func (p *Project) findSecrets(scope *broker.Scope, references []manifest.Referen
 		}
 		own := p.manifest.ownDotenv
 		sealed := own != nil && p.files.AccessAt(own.Path, false)&projectfs.Read == 0
-		sources = append(sources, broker.SecretSource{Values: manifest.ParseDotenv(text), Sealed: sealed})
+		values := manifest.ParseDotenv(text)
+		// Elsewhere in the file, such as in a comment, bytes that are no text do no harm.
+		if at := slices.IndexFunc(names, func(name string) bool { return strings.ContainsAny(values[name], "\ufffd\x00") }); at >= 0 {
+			return nil, fmt.Errorf("Deployment manifest secrets: the value of %s in '%s' is not UTF-8 text; save the file as UTF-8", names[at], p.Manifest.Dotenv)
+		}
+		sources = append(sources, broker.SecretSource{Values: values, Sealed: sealed})
 		searched = append(searched, "dotenv ("+p.Manifest.Dotenv+")")
 	}
 

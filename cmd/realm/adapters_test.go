@@ -74,13 +74,19 @@ adapters:
 
 func (s *service) write(name, text string) {
 	text = strings.NewReplacer("$URL", "http://"+s.host, "$HOST", s.host).Replace(text)
-	if err := os.WriteFile(filepath.Join(s.root, name), []byte(text), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
+	path := filepath.Join(s.root, name)
+	noError(s.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	noError(s.t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func (s *service) read(name string) string {
+	data, err := os.ReadFile(filepath.Join(s.root, name))
+	noError(s.t, err)
+	return string(data)
 }
 
 // expect runs realm in the project. Its output, compacted if it is JSON, must hold each wanted text and no secret.
-func (s *service) expect(args []string, wants ...string) {
+func (s *service) expect(args []string, wants ...string) (output string) {
 	s.t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command("realm", args...)
@@ -97,6 +103,7 @@ func (s *service) expect(args []string, wants ...string) {
 			s.t.Errorf("realm %q\ngot  %s\nwant %s", args, got, want)
 		}
 	}
+	return got
 }
 
 // call takes "ADAPTER METHOD OPERATION".

@@ -57,10 +57,8 @@ the command waits. It exits 0 only if the run completes.`,
 	opts.code = a.addCodeFlags(cmd).withOverride(cmd)
 	flags.BoolVar(&opts.code.record, "record", false, "also store the replies, files, clock and randomness that code gets, for 'run reproduce'")
 	flags.AddFlagSet(opts.models.flags)
-	// Realm's flag tags traces, and this command writes none.
-	flags.Bool("mint-writer-nonce", false, "has no effect")
-	flags.String("project", "", "a `folder` that is not used, since a workflow has its own project")
-	flags.Lookup("mint-writer-nonce").Hidden = true
+	acceptProject(cmd)
+	acceptNonce(cmd)
 	opts.models.applyEnvFileFirst(cmd, opts.code)
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/toolserver"
+	"github.com/palisade-dev/palisade/internal/yamldoc"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader/manifest"
 	"github.com/palisade-dev/palisade/sandbox/policy"
@@ -32,6 +33,7 @@ type modelOptions struct {
 	module, envFile  string
 	repairs, timeout int
 	noWait           bool
+	granted          policy.ProviderGrants
 	flags            *pflag.FlagSet
 }
 
@@ -42,6 +44,8 @@ func newModelOptions() *modelOptions {
 	o.flags.Var(nonEmpty(&o.BaseURL), "base-url", "the `URL` of a server that speaks OpenAI's protocol")
 	o.flags.BoolVar(&o.StrictBaseURL, "strict-base-url", false, "say that this server enforces strict output")
 	o.flags.Var(nonEmpty(&o.module), "provider-module", "answer agent steps with the LlmProvider in this `file`")
+	o.flags.Var(listFlag(&o.granted.Net, policy.ParseHost), "provider-allow-net", "let the provider module alone reach this `host`; may be repeated")
+	o.flags.Var(listFlag(&o.granted.Env, policy.ParseEnv), "provider-allow-env", "let it alone read the variable with this `name`; may be repeated")
 	o.flags.Var(countFlag{&o.repairs, 0}, "schema-retries", "how many `times` to ask again for an answer that does not fit")
 	o.flags.Var(countFlag{&o.timeout, 1}, "llm-timeout", "`seconds` for one request, unless the step sets its own (default 600)")
 	o.flags.Var(nonEmpty(&o.envFile), "env-file", "take keys, base URLs and other variables that are not set from this `file`")
@@ -65,6 +69,7 @@ func (o *modelOptions) applyEnvFileFirst(cmd *cobra.Command, code *codeOptions) 
 		if err := o.loadEnvFile(code, cmd.Flags()); err != nil {
 			return err
 		}
+		code.granted.Provider = o.granted
 		return applyPolicy(cmd, args)
 	}
 }
@@ -106,10 +111,14 @@ func readNamedFile(flag, path string, limit policy.Size) (string, error) {
 		defer func() { _ = file.Close() }()
 		data, err = projectfs.ReadAll(file, 0, limit)
 	}
+	var text string
+	if err == nil {
+		text, err = yamldoc.DecodeText(data)
+	}
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be read: %w", flag, err)
 	}
-	return projectfs.DecodeText(data), nil
+	return text, nil
 }
 
 // chooseModel refuses a drive that will need a model and has none. It sends nothing.

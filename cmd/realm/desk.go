@@ -49,7 +49,16 @@ func (r *rig) loadCopy(ctx context.Context, run *record.Run, observer func(engin
 // acceptProject lets a script written for Realm run unchanged. There the flag
 // serves a workflow without a folder, and here every run has one.
 func acceptProject(cmd *cobra.Command) {
-	cmd.Flags().String("project", "", "a `folder` that is not used, since a run keeps its own project")
+	cmd.Flags().Func("project", "a `folder` that is not used, since every workflow has its own project", func(string) error {
+		cmd.PrintErrln("[realm] --project is not used: realm.yaml is read from the workflow's trust root, which --root sets.")
+		return nil
+	})
+}
+
+// acceptNonce is for a command that answers steps. In Realm the flag keeps other writers' traces
+// out of their evidence, and these commands always do.
+func acceptNonce(cmd *cobra.Command) {
+	cmd.Flags().Bool("mint-writer-nonce", false, "keep other writers' traces out of a step's evidence, which is always done")
 }
 
 // runOr requires either a run's ID or the flag that selects many.

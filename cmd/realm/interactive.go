@@ -23,9 +23,8 @@ model. Handlers and services really run. Ctrl+C or Ctrl+D leaves the run saved.`
 		Args: arguments("path"),
 	}
 	params := cmd.Flags().String("params", "{}", "the run's params, as a `JSON` object")
-	cmd.Flags().String("project", "", "a `folder` that is not used, since a workflow file has its own project")
-	cmd.Flags().Bool("mint-writer-nonce", false, "has no effect")
-	cmd.Flags().Lookup("mint-writer-nonce").Hidden = true
+	acceptProject(cmd)
+	acceptNonce(cmd)
 	code := a.addCodeFlags(cmd).withOverride(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())

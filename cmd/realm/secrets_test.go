@@ -101,8 +101,9 @@ func TestASecretReachesItsHostAndNoRecord(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, stdout, &stderr)
 		}
 		wantNoKey(t, "the logs", stderr.Bytes())
-		if !slices.Contains(grants, "--reveal-secret") {
-			wantNoKey(t, "the record", stdout)
+		wantNoKey(t, "the record", stdout)
+		if told := strings.Contains(stderr.String(), "A result holds the value of the secret SHOP_KEY"); told != slices.Contains(grants, "--reveal-secret") {
+			t.Errorf("under %q, stderr is %s", grants, &stderr)
 		}
 		return record.Evidence[0].Output
 	}
@@ -121,6 +122,10 @@ func TestASecretReachesItsHostAndNoRecord(t *testing.T) {
 		t.Errorf("the shop got %q, and the other host %q", shopGot(), otherGot())
 	}
 
+	if output := run("--reveal-secret", "SHOP_KEY"); output["key"] != "[redacted]" || !slices.Contains(otherGot(), shopKey) {
+		t.Errorf("once revealed, the output is %q, and the other host got %q", output, otherGot())
+	}
+
 	err := filepath.WalkDir(home, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -131,10 +136,6 @@ func TestASecretReachesItsHostAndNoRecord(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
-	}
-
-	if output := run("--reveal-secret", "SHOP_KEY"); output["key"] != shopKey || !slices.Contains(otherGot(), shopKey) {
-		t.Errorf("once revealed, the output is %q, and the other host got %q", output, otherGot())
 	}
 }
 

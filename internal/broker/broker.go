@@ -30,23 +30,36 @@ type Config struct {
 // Broker serves one project. It is safe for concurrent use.
 type Broker struct {
 	config  Config
-	files   files
+	files   *files
 	network network
-	secrets secrets
+	secrets *secrets
 	stage   Stage // nil unless it rehearses
 
 	rules      func() ([]rules.Rule, error)
 	policyHash func() string
 	shown      shown
-	loaded     Gathered
+	loaded     *Gathered
+	// allow starts the flags that refusals name for a host or a variable.
+	allow string
 }
 
 // New returns a broker. It opens nothing until an effect needs it.
 func New(config Config) *Broker {
 	return &Broker{
+		files: &files{}, secrets: &secrets{}, loaded: &Gathered{}, allow: "--allow-",
 		config: config, shown: shown{reasons: map[string]bool{}}, policyHash: sync.OnceValue(config.Policy.Hash),
 		rules: sync.OnceValues(func() ([]rules.Rule, error) { return compileRules(config.Policy.Require) }),
 	}
+}
+
+// ForProvider returns the broker of a provider module: it has the provider's grants too, and its
+// own connections. The files, the secrets and the record of loads are b's.
+func (b *Broker) ForProvider() *Broker {
+	config, own := b.config, b.config.Policy.Provider
+	config.Policy = config.Policy.With(policy.Policy{Net: own.Net, Env: own.Env})
+	provider := New(config)
+	provider.files, provider.secrets, provider.loaded, provider.allow = b.files, b.secrets, b.loaded, "--provider-allow-"
+	return provider
 }
 
 // PolicyHash identifies the policy that the broker decides by.

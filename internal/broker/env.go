@@ -22,7 +22,7 @@ func (s *Scope) Getenv(name string) (string, bool) {
 	if !decided {
 		var refusal *policy.PermissionError
 		if !s.broker.config.Policy.AllowsEnv(name) {
-			refusal = &policy.PermissionError{Action: "read the environment variable " + name, Remedy: remedy("--allow-env", name)}
+			refusal = &policy.PermissionError{Action: "read the environment variable " + name, Remedy: remedy(s.broker.allow+"env", name)}
 		}
 		_, err := s.admit(policy.Effect{Kind: policy.KindEnv, Target: name}, refusal)
 		allowed, _ = s.usage.variables.LoadOrStore(name, err == nil)

@@ -41,7 +41,7 @@ func (b *Broker) Protect(paths ...string) { b.disk().Protect(paths...) }
 
 // disk returns the project's own files with those that are granted.
 func (b *Broker) disk() *projectfs.FS {
-	f := &b.files
+	f := b.files
 	f.once.Do(func() {
 		f.granted = cmp.Or(f.own, &projectfs.FS{}).Granting(b.config.Policy)
 		f.folder, _ = syscall.Getwd() // the real path, as Node gives it

@@ -95,15 +95,15 @@ func (b *Broker) dial(ctx context.Context, hostPort string, allowed func(netip.A
 		}
 	}
 	if len(passed) == 0 {
-		return nil, addressRefusal(host, addresses[0].Unmap(), int(port))
+		return nil, b.addressRefusal(host, addresses[0].Unmap(), int(port))
 	}
 	return b.dialFirst(ctx, passed)
 }
 
-func addressRefusal(host string, address netip.Addr, port int) *policy.PermissionError {
+func (b *Broker) addressRefusal(host string, address netip.Addr, port int) *policy.PermissionError {
 	refusal := &policy.PermissionError{
 		Action: "connect to " + host + " at " + address.String() + ", which is not a public address",
-		Remedy: "Grant the address too, with --allow-net " + policy.HostGrant(address.String(), port) + ".",
+		Remedy: "Grant the address too, with " + b.allow + "net " + policy.HostGrant(address.String(), port) + ".",
 	}
 	if address.Zone() != "" {
 		refusal.Remedy = "Only --allow-all allows an address with a zone."

@@ -107,7 +107,7 @@ func (o *outgoing) checkDestination() (err error) {
 	}
 	if !o.broker.config.Offline && !o.broker.config.Policy.AllowsHost(o.host, o.port) {
 		grant := policy.HostGrant(o.host, o.port)
-		return &policy.PermissionError{Action: "connect to " + grant, Remedy: "Grant it with --allow-net " + grant + "."}
+		return &policy.PermissionError{Action: "connect to " + grant, Remedy: "Grant it with " + o.broker.allow + "net " + grant + "."}
 	}
 	// One opens a tunnel, and the others ask for an echo of the credentials.
 	if method := strings.ToUpper(o.method); method == http.MethodConnect || method == http.MethodTrace || method == "TRACK" {

@@ -65,7 +65,7 @@ func (b *Broker) transportFor(address *url.URL, host string, port int) (*http.Tr
 	}
 	// A proxy may take these for its own machine without asking DNS.
 	if loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1}); strings.HasSuffix(host, ".localhost") && !b.config.Policy.AllowsAddress(loopback, port) {
-		return nil, addressRefusal(host, loopback, port)
+		return nil, b.addressRefusal(host, loopback, port)
 	}
 	return proxied, nil
 }

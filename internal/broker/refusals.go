@@ -54,6 +54,7 @@ func (b *Broker) unlogged(effect policy.Effect, err error) *policy.PermissionErr
 type shown struct {
 	mu      sync.Mutex
 	reasons map[string]bool
+	masked  sync.Map // the names of the secrets that were masked in a result
 }
 
 func (b *Broker) showRefusal(effect policy.Effect) {

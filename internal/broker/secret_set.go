@@ -16,7 +16,6 @@ type secretSet struct {
 	anyOpaque bool
 
 	forRecords   func() *scrubber
-	forOutputs   func() *scrubber
 	forEffects   func() *scrubber
 	placeholders func() *scrubber // finds them, in every encoding
 	replies      sync.Map         // from the indexes of a host's secrets to their scrubber
@@ -40,7 +39,6 @@ func newSecretSet(all []*secret) *secretSet {
 		})
 	}
 	set.forRecords = masking(func(*secret) bool { return true })
-	set.forOutputs = masking(func(s *secret) bool { return !s.Reveal })
 	set.forEffects = masking(func(s *secret) bool { return !s.unshared })
 	set.placeholders = sync.OnceValue(func() *scrubber {
 		scrubber := newScrubber()

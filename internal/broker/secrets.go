@@ -264,34 +264,56 @@ func (b *Broker) Redact(text string) string {
 // RedactJSON applies Redact to every string and key of a value.
 func (b *Broker) RedactJSON(value jsonv.Value) jsonv.Value {
 	if set := b.secrets.current(); set != nil {
-		return set.forRecords().json(value)
+		return set.forRecords().json(value, nil)
 	}
 	return value
 }
 
-// RedactOutput masks only secrets that are not revealed. A step's output is data
-// for later steps, and masking a revealed value such as "eu-west" there would corrupt it.
+// RedactOutput is RedactJSON for a step's output. Later steps get the mask in place of their data,
+// so the operator is told.
 func (b *Broker) RedactOutput(value jsonv.Value) jsonv.Value {
-	if set := b.secrets.current(); set != nil && set.anyOpaque {
-		return set.forOutputs().json(value)
+	set := b.secrets.current()
+	if set == nil {
+		return value
 	}
-	return value
+	return set.forRecords().json(value, func(text string) {
+		stream := scrubStream{scrubber: set.forRecords(), met: b.showMasked}
+		for piece := range slices.Chunk([]byte(text), pieceSize) {
+			stream.next(piece, false)
+		}
+		stream.next(nil, true)
+	})
 }
 
-func (sc *scrubber) json(value jsonv.Value) jsonv.Value {
+func (b *Broker) showMasked(s *secret) {
+	if _, told := b.shown.masked.LoadOrStore(s.name, true); !told && b.config.Notice != nil {
+		b.config.Notice("[realm] A result holds the value of the secret " + s.name + ", so the record and later steps have " + redacted +
+			" in its place. If it is only a setting, write it in realm.yaml itself.")
+	}
+}
+
+// json masks every string and key of a value. onMask, if not nil, gets each one that changes.
+func (sc *scrubber) json(value jsonv.Value, onMask func(text string)) jsonv.Value {
+	mask := func(text string) string {
+		masked := sc.text(text)
+		if onMask != nil && masked != text {
+			onMask(text)
+		}
+		return masked
+	}
 	switch value.Kind() {
 	case jsonv.KindString:
-		return jsonv.String(sc.text(value.Text()))
+		return jsonv.String(mask(value.Text()))
 	case jsonv.KindArray:
 		items := slices.Clone(value.Items())
 		for i, item := range items {
-			items[i] = sc.json(item)
+			items[i] = sc.json(item, onMask)
 		}
 		return jsonv.Array(items...)
 	case jsonv.KindObject:
 		var fields []jsonv.Field
 		for key, item := range value.All() {
-			fields = append(fields, jsonv.F(sc.text(key), sc.json(item)))
+			fields = append(fields, jsonv.F(mask(key), sc.json(item, onMask)))
 		}
 		return jsonv.Object(fields...)
 	default:

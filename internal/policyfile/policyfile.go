@@ -80,6 +80,12 @@ func (r *reader) file(top field) (f File) {
 				"run":    func(n field) { p.Run = r.list(n, policy.ParseCommand) },
 			})
 		},
+		"provider": func(n field) {
+			r.keys(n, keys{
+				"net": func(n field) { p.Provider.Net = r.list(n, policy.ParseHost) },
+				"env": func(n field) { p.Provider.Env = r.list(n, policy.ParseEnv) },
+			})
+		},
 		"secrets": func(n field) { p.Secrets = r.secrets(n, path) },
 		"require": func(n field) { p.Require = r.list(n, parseRule) },
 		"limits":  func(n field) { f.Limits = r.limits(n) },

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -150,11 +151,26 @@ func (j *judge) declared() {
 }
 
 func (j *judge) outsideRead(at facts.Origin, file string, content bool, verb string) {
-	if content && isCredentialFile(file) {
+	if content && j.loadsOwnSettings(at, file) {
+		j.find("outside-read", at, file, verb+" the project's "+file+" with dotenv, so all of its code can see the values", need{facts.KindRead, file})
+	} else if content && isCredentialFile(file) {
 		j.find("credential-read", at, file, verb+" the credential file "+file, need{facts.KindRead, file})
 	} else {
 		j.find("outside-read", at, file, verb+" "+file+", which is not one of the project's own files", j.pathNeed(facts.KindRead, file, at))
 	}
+}
+
+// loadsOwnSettings reports whether the project's own code has dotenv read a dotenv file of the project's.
+// The manifest's secrets are no settings: code that read their file would have no need of placeholders.
+func (j *judge) loadsOwnSettings(at facts.Origin, file string) bool {
+	inDotenv := func(file string) bool { return strings.Contains("/"+file, "/node_modules/dotenv/") }
+	inOther := func(file string) bool { return strings.Contains("/"+file, "/node_modules/") && !inDotenv(file) }
+	name, chain := path.Base(file), j.subject.chain(at.Location.File)
+	if m := j.subject.Manifest; len(j.report.Declared.Secrets) > 0 && m.Dotenv == j.subject.absolute(file) {
+		return false
+	}
+	return (name == ".env" || strings.HasPrefix(name, ".env.")) && filepath.IsLocal(file) && !strings.HasPrefix(file, "~") &&
+		inDotenv(at.Location.File) && len(chain) > 0 && !slices.ContainsFunc(chain, inOther)
 }
 
 // reachable lists danger that was not seen to happen, once for each package or file of the project's.

@@ -23,7 +23,7 @@ type celCondition struct {
 type read struct {
 	path         []string
 	presenceOnly bool // has(path)
-	nullable     bool // compared with null, so that a missing value is no error
+	nullable     bool // compared with null
 }
 
 func compileCEL(source string, isRoot func(string) bool) (*celCondition, error) {
@@ -108,7 +108,7 @@ func (c *Condition) evalCEL(lookup Lookup) Result {
 		switch value := lookup(r.path...); {
 		case r.presenceOnly:
 			return jsonv.Bool(!value.IsZero()), nil
-		case value.IsZero() && !r.nullable:
+		case value.IsZero() && (!r.nullable || !c.field.missingIsNull()):
 			return value, &unresolvableError{r.path}
 		default:
 			return value.Or(jsonv.Null()), nil

@@ -22,6 +22,10 @@ const (
 	AbortUnless   Field = "abort_unless"
 )
 
+// missingIsNull reports whether a missing value equals null. A guard or a precondition
+// protects a step, so a mistyped path must not satisfy it.
+func (f Field) missingIsNull() bool { return f == When }
+
 // Lookup returns the value at a whole path, or a missing value. A path starts
 // with a step's name, "run" or "$settlement".
 type Lookup = func(path ...string) jsonv.Value
@@ -92,7 +96,7 @@ func (c *Condition) Eval(lookup Lookup) Result {
 func (c *Condition) compare(left jsonv.Value, lookup Lookup) (bool, error) {
 	right := c.literal
 	isEquality := c.op == "==" || c.op == "!="
-	if isEquality && right.Kind() == jsonv.KindNull {
+	if isEquality && right.Kind() == jsonv.KindNull && (c.field.missingIsNull() || !left.IsZero()) {
 		return left.IsNullish() == (c.op == "=="), nil
 	}
 	if left.IsZero() {

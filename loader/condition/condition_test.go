@@ -36,19 +36,19 @@ func TestMeansTheSameInEveryField(t *testing.T) {
 			"a.n == 50", "a.n==50.0", "a.n == 5e1", "a.n == 0x32", "a.n == 050", "a.n >= 50", "a.n < Infinity", "a.zero < .5", "a.n > -1",
 			"a.s == hello world", `a.s == "hello world"`, "a.three == '3'", "a.three != 3", "a.yes == true", "a.odd == 'x && y'", "a.s != 'a and b'",
 			"a.day == 2026-03-04", "a.none == (none)", "a.host == example.com", "a.url == http://a.b/c", "a.tag == [urgent]", "a.s != it's",
-			"a.nil == null", "a.x == null", "a.nil != 'x'", "$settlement.skipped.failed == null", "$settlement.a.failed == false",
+			"a.nil == null", "a.nil != 'x'", "!has($settlement.skipped.failed)", "$settlement.a.failed == false",
 			"a.items.length == 2", "a.items.1.n == 2", "a.n == b.n", "a.map == b.map", "a.n < run.params.limit", "run.params.limit == 60",
 
 			"a.n == 50.0 && b.n == 50", "a.n * 0.3 == 15", "a.n / 4 == 12.5", "a.n % 7 == 1", "a.n == 5 * 10", "a.n == b.n + 0", "a.n > size(a.items)",
 			"size(a.s) + 1 == 12", "a.items[1].n == 2", "a.items[size(a.items) - 1].n == 2", "a.items.length * 2 == 4", "a.empty == []", "100-a.n == 50",
 			"a.items.exists(i, i.n > 1)", "a.items.exists_one(i, i.n == 1)", "a.items.map(i, i.n * 2) == [2, 4]", "a.map.all(k, a.map[k] > 0)",
 			"a.items.filter(i, has(i.n)).size() == 2", "a.s.startsWith('hello')", "a.s.matches('^h.*d$')", "a.n in [1, 50]", "'x' in a.map",
-			"check-stock.in-stock && !$settlement.a.failed", "!has(a.x) && has(a.nil)", "a.x == null || a.x > 1", "null == a.x", "int(a.three) == 3",
+			"check-stock.in-stock && !$settlement.a.failed", "!has(a.x) && has(a.nil)", "!has(a.x) || a.x > 1", "null == a.nil", "int(a.three) == 3",
 			"(a.yes ? 1 : 2) == 1", "string(a.big) == '1000000'", `a.s + "a.n" == 'hello worlda.n'`, "type(a.n) == double", "{50: true}[a.n]",
 			"timestamp(a.day + 'T00:00:00Z').getFullYear() == 2026",
 		},
 		false: {
-			"a.n != 50", "a.n > 50", "a.n == '50'", "a.s == 'Hello world'", "a.nil != null", "a.x != null", "a.n == null", "a.empty == 0",
+			"a.n != 50", "a.n > 50", "a.n == '50'", "a.s == 'Hello world'", "a.nil != null", "a.n == null", "a.empty == 0",
 			"a.n != b.n", "a.n > 1 && b.n > 50", "has(a.x) && a.x > 1", "!a.yes", "a.n == run.fast",
 		},
 	} {
@@ -57,6 +57,21 @@ func TestMeansTheSameInEveryField(t *testing.T) {
 				if r := eval(t, field, text); r.Passed != want || r.Err != nil {
 					t.Errorf("%s: %s: got %v, %v", field, text, r.Passed, r.Err)
 				}
+			}
+		}
+	}
+}
+
+func TestMissingEqualsNullOnlyInWhen(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a.x == null": true, "null == a.x": true, "a.x == null || a.x > 1": true, "$settlement.skipped.failed == null": true, "a.x != null": false,
+	} {
+		if r := eval(t, condition.When, text); r.Passed != want || r.Err != nil {
+			t.Errorf("when: %s: got %v, %v", text, r.Passed, r.Err)
+		}
+		for _, field := range []condition.Field{condition.Preconditions, condition.AbortUnless} {
+			if r := eval(t, field, text); r.Passed || r.Err == nil || !strings.HasPrefix(r.Err.Error(), "Unresolvable path: ") {
+				t.Errorf("%s: %s: got %v, %v", field, text, r.Passed, r.Err)
 			}
 		}
 	}

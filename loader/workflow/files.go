@@ -106,8 +106,10 @@ func (r *reader) resolveContext(n node, files *projectFiles) jsonv.Value {
 			break
 		}
 		declared := n.Get(entry.Name)
-		if _, err := files.load(entry.Path); err != nil {
+		if data, err := files.load(entry.Path); err != nil {
 			r.top().warn("CONTEXT_FILE_UNREADABLE", declared.At("source", "path"), "workflow_context.%s cannot be read: %s", entry.Name, err.Error())
+		} else if _, err := yamldoc.DecodeText(data); err != nil {
+			r.top().warn("CONTEXT_FILE_UNREADABLE", declared.At("source", "path"), "workflow_context.%s loses characters: %s", entry.Name, err.Error())
 		}
 		entries = append(entries, jsonv.F(entry.Name, withSourcePath(declared.Value, entry.Path)))
 	}

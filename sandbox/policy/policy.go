@@ -27,6 +27,13 @@ type Policy struct {
 	Require []string
 	// Pin, if not empty, holds the hashes of the only projects that may load.
 	Pin []string
+	// Provider is for a provider module alone. It is not in the hash, since the project's code gets none of it.
+	Provider ProviderGrants `json:"-"`
+}
+
+// ProviderGrants is what a provider module may do beyond what the project may.
+type ProviderGrants struct {
+	Net, Env []string // written as in Policy
 }
 
 // Secret is what may be done with one secret.
@@ -45,6 +52,7 @@ func (p Policy) With(other Policy) Policy {
 		Read: union(p.Read, other.Read), Write: union(p.Write, other.Write), Net: union(p.Net, other.Net),
 		Env: union(p.Env, other.Env), Run: union(p.Run, other.Run), Require: union(p.Require, other.Require),
 		Dotenv: union(p.Dotenv, other.Dotenv), Pin: union(p.Pin, nil), Secrets: map[string]Secret{},
+		Provider: ProviderGrants{Net: union(p.Provider.Net, other.Provider.Net), Env: union(p.Provider.Env, other.Provider.Env)},
 	}
 	if len(p.Pin) == 0 {
 		both.Pin = union(other.Pin, nil)

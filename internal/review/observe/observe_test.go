@@ -199,7 +199,7 @@ setInterval(() => {}, 1); setTimeout(() => setTimeout(() => fetch("https://load.
 func TestWaitingForAReplyIsNoLimit(t *testing.T) {
 	for name, body := range map[string]string{
 		"polling":  `for (;;) await fetch("https://jobs.example")`,
-		"sleeping": `for (;;) await new Promise((done) => setTimeout(done, 1000))`,
+		"watching": `const fs = await import("node:fs"); while (!fs.existsSync("ready")) await new Promise((done) => setTimeout(done, 1000))`,
 		"aborting": `await new Promise(() => signal.addEventListener("abort", () => {}))`,
 	} {
 		o := run(t, handler(body))
