@@ -91,7 +91,7 @@ func (l *listener) run(ctx context.Context) error {
 	}
 	defer l.pool.Stop(ctx)
 	l.handler = webhook.NewHandler(l.pool, l.log, l.maxRequests, time.Duration(min(l.bodyMillis, math.MaxInt32))*time.Millisecond)
-	l.secrets.Policy = l.code.Policy
+	l.secrets.Policy, l.secrets.Log = l.code.Policy, l.code.EffectLog
 	l.code.vet = func(project *loader.Project) error { return l.secrets.RefuseShared(project.Secrets()) }
 	mounted, err := l.mount(ctx)
 	if err != nil {
