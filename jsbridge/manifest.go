@@ -34,9 +34,14 @@ func (x *Extensions) applyManifest(ctx context.Context) error {
 		paths[file.Declared] = file.Module.Path
 	}
 	for _, entry := range m.Entries {
-		built := &thing{Type: "object", Methods: adapters.Methods}
+		built := &thing{Type: "object"}
 		var err error
 		if entry.File == "" {
+			written := adapters.Adapter{Catalog: entry.Use, Config: entry.Config}
+			if err := written.Check(); err != nil {
+				return m.Errorf(entry, "constructing %s (use: %s) failed: %v", entry.Site(), entry.Use, err)
+			}
+			built.Methods, built.RetryAfter = written.Methods(), written.RetryAfter()
 			built.builtin = &adapters.Adapter{Catalog: entry.Use, Config: x.config(entry)}
 		} else if built, err = x.tryFactory(ctx, factory{entry, paths[entry.Use]}); err != nil {
 			return err

@@ -37,7 +37,8 @@ func newService(t *testing.T, replies map[string]string) *service {
 		body, _ := io.ReadAll(r.Body)
 		asked := r.Method + " " + r.RequestURI
 		s.mu.Lock()
-		s.requests = append(s.requests, strings.Join(strings.Fields(asked+" "+r.Header.Get("Authorization")+r.Header.Get("X-Auth-Token")+" "+string(body)), " "))
+		s.requests = append(s.requests, strings.Join(strings.Fields(asked+" "+r.Header.Get("Authorization")+r.Header.Get("X-Auth-Token")+
+			r.Header.Get("X-Shopify-Access-Token")+r.Header.Get("X-Parcelpanel-Api-Key")+" "+r.Header.Get("Notion-Version")+" "+string(body)), " "))
 		s.mu.Unlock()
 		reply, known := replies[asked]
 		if !known {
@@ -67,6 +68,11 @@ adapters:
   custom: {use: http, config: {base_url: '$URL/v1', auth: {type: header, token: '${secret:TOKEN}'}}}
   github: {use: github, config: {base_url: '$URL', auth: {token: '${secret:TOKEN}'}}}
   slack: {use: slack, config: {webhook_url: '${secret:HOOK}'}}
+  airtable: {use: airtable, config: {base_url: '$URL/dropped', base_id: appAAAAAAAAAAAAAA, api_key: '${secret:TOKEN}'}}
+  gorgias: {use: gorgias, config: {base_url: '$URL/api', domain: shop, auth: {type: basic, token: 'me:${secret:TOKEN}'}}}
+  notion: {use: notion, config: {base_url: '$URL', api_key: '${secret:TOKEN}'}}
+  parcels: {use: parcelpanel, config: {base_url: '$URL', stores: {eu: '${secret:TOKEN}'}}}
+  shopify: {use: shopify, config: {base_url: '$URL', stores: {eu: {shop_domain: eu.myshopify.com, access_token: '${secret:TOKEN}'}}}}
   mock: {use: mock}`)
 	s.write("policy.yaml", "{version: 1, allow: {net: ['$HOST']}, secrets: {TOKEN: {hosts: ['$HOST']}, HOOK: {hosts: ['$HOST'], in: [url]}}}")
 	return s
@@ -251,7 +257,8 @@ func TestSlackAdapter(t *testing.T) {
 }
 
 func TestAdapterClasses(t *testing.T) {
-	s := newService(t, map[string]string{"GET /crm/people?id=1": "200\n\n{\"name\":\"Ada\"}", "GET /crm/busy": "429\nRetry-After: 7"})
+	s := newService(t, map[string]string{"GET /crm/people?id=1": "200\n\n{\"name\":\"Ada\"}", "GET /crm/busy": "429\nRetry-After: 7",
+		"DELETE /v1/blocks/b": "200\n\n{\"id\":\"b\"}"})
 	s.write("realm.yaml", "{version: 1, handlers: {h: {use: ./h.mjs, config: {base_url: '$URL', auth: {type: bearer, token: '${secret:TOKEN}'}}}}}")
 	s.write("h.mjs", `import { GenericHttpAdapter, MockAdapter, NotionAdapter, WorkflowError, createDefaultRegistry } from "@sensigo/realm";
 class Crm extends GenericHttpAdapter {
@@ -267,12 +274,12 @@ export default ({ config }) => ({ async execute() {
     mock: await new MockAdapter("m", { x: { status: 201, data: [1] } }).create("x"),
     own: (await files.fetch("read", { path: import.meta.dirname + "/package.json" })).data.content,
     hidden: (await failure(() => files.fetch("read", { path: import.meta.dirname + "/.env" })))[0],
-    notion: await failure(() => new NotionAdapter("n", {})),
+    notion: await new NotionAdapter("n", { api_key: "k", base_url: config.base_url }).delete("delete_block", { block_id: "b" }),
   } };
 } });`)
 	s.expect([]string{"extension", "call", ".", "handler", "h", "--policy", "policy.yaml"},
 		`{"found":{"status":200,"data":{"name":"Ada"}},"busy":["SERVICE_RATE_LIMITED",7],"aborted":["STEP_ABORTED","Adapter request aborted"],`+
-			`"mock":{"status":201,"data":[1]},"own":"{}","hidden":"PermissionError","notion":["Error","NotionAdapter is not supported yet"]}`)
+			`"mock":{"status":201,"data":[1]},"own":"{}","hidden":"PermissionError","notion":{"status":200,"data":{"id":"b"}}}`)
 }
 
 func TestStockExample(t *testing.T) {

@@ -1,11 +1,12 @@
-// Package adapters holds the built-in adapters: filesystem, http, github, slack
-// and mock. They reach the world only through the broker, whether a manifest
+// Package adapters holds the built-in adapters, such as filesystem, http and
+// github. They reach the world only through the broker, whether a manifest
 // names them or code imports them as classes.
 package adapters
 
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/broker"
@@ -25,6 +26,38 @@ type Adapter struct {
 	Config  jsonv.Value // for mock, the replies by operation
 }
 
+// Methods returns the service methods that the adapter answers.
+func (a Adapter) Methods() []string {
+	if v, _ := vendorOf(a.Catalog); v.deletes {
+		return append(slices.Clip(Methods), "delete")
+	}
+	return Methods
+}
+
+// RetryAfter returns the seconds to wait after a rate limit that names no time, or 0.
+func (a Adapter) RetryAfter() float64 {
+	v, _ := vendorOf(a.Catalog)
+	return v.retryAfter
+}
+
+// Check returns what is wrong with the config, in which references to secrets may be unfilled.
+func (a Adapter) Check() error {
+	if v, ok := vendorOf(a.Catalog); ok {
+		if problem := v.check(a.Config); problem != "" {
+			return fmt.Errorf("%s: %s", v.class, problem)
+		}
+	}
+	return nil
+}
+
+// Origins returns the addresses of the company's API that the adapter uses when its config has no base_url.
+func (a Adapter) Origins() []string {
+	if v, ok := vendorOf(a.Catalog); ok {
+		return v.origins(a.Config)
+	}
+	return nil
+}
+
 // call is one call of an adapter.
 type call struct {
 	engine.AdapterCall
@@ -32,6 +65,7 @@ type call struct {
 	scope    *broker.Scope
 	limits   policy.Limits
 	settings jsonv.Value
+	catalog  string
 	class    string // the adapter's name in messages
 	received policy.Size
 }
@@ -39,7 +73,7 @@ type call struct {
 // Call makes one call. Its error is an *engine.Error, a *policy.PermissionError,
 // a *policy.LimitError, or the cause of ctx.
 func (a Adapter) Call(ctx context.Context, scope *broker.Scope, limits policy.Limits, asked engine.AdapterCall) (result engine.AdapterResult, err error) {
-	c := &call{AdapterCall: asked, ctx: ctx, scope: scope, limits: limits, settings: a.Config}
+	c := &call{AdapterCall: asked, ctx: ctx, scope: scope, limits: limits, settings: a.Config, catalog: a.Catalog}
 	var serve func() (engine.AdapterResult, error)
 	switch a.Catalog {
 	case Filesystem:
@@ -53,7 +87,11 @@ func (a Adapter) Call(ctx context.Context, scope *broker.Scope, limits policy.Li
 	case "mock":
 		c.class, serve = "MockAdapter", c.mock
 	default:
-		return result, failed("there is no built-in adapter '%s'", a.Catalog)
+		v, known := vendorOf(a.Catalog)
+		if !known {
+			return result, failed("there is no built-in adapter '%s'", a.Catalog)
+		}
+		c.class, serve = v.class, func() (engine.AdapterResult, error) { return c.serveVendor(v) }
 	}
 	if result, err = serve(); err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)

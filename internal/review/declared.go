@@ -151,7 +151,7 @@ func builtInHosts(entry manifest.Entry) []string {
 	case "mock":
 		return nil
 	}
-	return hostsIn(endpoint)
+	return hostsIn(endpoint.Or(jsonv.Strings(adapters.Adapter{Catalog: entry.Use, Config: entry.Config}.Origins())))
 }
 
 // hostsIn returns the hosts of the web addresses in a config.

@@ -156,15 +156,13 @@ func (e Entry) unbuildable() string {
 		return fmt.Sprintf("— there is no built-in catalog for %ss; use a module reference './path.js#ExportName'.", e.Kind)
 	}
 	switch e.Use {
-	case "github", "slack", "http":
+	case "github", "slack", "http", "airtable", "gorgias", "shopify", "notion", "parcelpanel":
 		return ""
 	case "filesystem", "mock":
 		if e.Config.IsZero() {
 			return ""
 		}
 		return fmt.Sprintf("— catalog adapter '%s' takes no config; remove the 'config:' block.", e.Use)
-	case "airtable", "gorgias", "shopify", "notion", "parcelpanel":
-		return fmt.Sprintf("— catalog adapter '%s' is not supported yet. Supported: github, slack, http, filesystem, mock. %s", e.Use, ownAdapter)
 	}
 	return fmt.Sprintf("— unknown catalog adapter '%s'. Valid catalog names (realm v0.46.0): "+
 		"github, slack, http, airtable, gorgias, shopify, notion, parcelpanel, filesystem, mock. %s", e.Use, ownAdapter)

@@ -27,7 +27,6 @@ func TestRefusals(t *testing.T) {
 		v + "handlers: {h: {}}":                      "handlers.h needs 'use:'",
 		v + "processors: {p: {use: http}}":           "processors.p — there is no built-in catalog for processors;",
 		v + "adapters: {a: {use: crm}}":              "adapters.a — unknown catalog adapter 'crm'. Valid catalog names (realm v0.46.0): github,",
-		v + "adapters: {a: {use: notion}}":           "adapters.a — catalog adapter 'notion' is not supported yet.",
 		v + "adapters: {a: {use: mock, config: {}}}": "catalog adapter 'mock' takes no config",
 		v + "adapters: {a: {use: http, config: {l: ['${secret:low} x']}}}":                      "adapters.a.config.l[0]: malformed secret reference '${secret:low}'",
 		v + "adapters: {a: {use: http, config: {k: '${secret:OPEN'}}}":                          "malformed secret reference '${secret:OPEN'",

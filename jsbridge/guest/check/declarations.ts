@@ -12,12 +12,9 @@ declare global {
 type Provides<Built extends Declared, Declared> = [Built, Declared];
 type None<Names extends never> = Names;
 
-/** These exist only to say that they are not supported. */
-type Refusing = "AirtableAdapter" | "GorgiasAdapter" | "NotionAdapter" | "ParcelPanelAdapter" | "ShopifyAdapter";
-
 export type Checks = [
   Provides<typeof built, typeof declared>,
   Provides<typeof builtAgent, typeof declaredAgent>,
-  None<Exclude<keyof typeof built, keyof typeof declared | Refusing>>,
+  None<Exclude<keyof typeof built, keyof typeof declared>>,
   None<Exclude<keyof typeof builtAgent, keyof typeof declaredAgent>>,
 ];

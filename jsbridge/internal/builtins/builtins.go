@@ -22,7 +22,7 @@ func Operations() op.Table { return op.Table{"builtins.call": call} }
 // {status, data}, or {error} with the makings of a WorkflowError.
 func call(c op.Context, args op.Args) (sandbox.Value, error) {
 	catalog, method, limits := args.String(0), args.String(1), c.Limits()
-	if !slices.Contains(adapters.Methods, method) {
+	if !slices.Contains(adapters.Adapter{Catalog: catalog}.Methods(), method) {
 		return nil, fmt.Errorf("a built-in adapter has no method '%s'", method)
 	}
 	if policy.Size(len(args.String(2))) > limits.Output {

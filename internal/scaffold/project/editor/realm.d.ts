@@ -117,6 +117,14 @@ declare module "@sensigo/realm" {
   export class GenericHttpAdapter extends BuiltinAdapter { constructor(id: string, config: Fields); }
   export class GitHubAdapter extends BuiltinAdapter { constructor(id: string, config?: Fields); }
   export class SlackAdapter extends BuiltinAdapter { constructor(id: string, config: Fields); }
+  class DeletingAdapter extends BuiltinAdapter {
+    delete(operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse>;
+  }
+  export class AirtableAdapter extends DeletingAdapter { constructor(id: string, config: Fields); }
+  export class NotionAdapter extends DeletingAdapter { constructor(id: string, config: Fields); }
+  export class GorgiasAdapter extends BuiltinAdapter { constructor(id: string, config: Fields); }
+  export class ParcelPanelAdapter extends BuiltinAdapter { constructor(id: string, config: Fields); }
+  export class ShopifyAdapter extends BuiltinAdapter { constructor(id: string, config: Fields); }
   export class FileSystemAdapter extends BuiltinAdapter { constructor(id: string); }
   export class MockAdapter extends BuiltinAdapter { constructor(id: string, responses: Record<string, ServiceResponse>); }
 

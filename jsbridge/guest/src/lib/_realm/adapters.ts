@@ -12,6 +12,8 @@ interface ServiceResponse {
 
 type Outcome = ServiceResponse & { error?: WorkflowErrorOptions & { message: string } };
 
+const call = Symbol("call");
+
 class BuiltinAdapter {
   readonly #catalog: string;
   declare readonly id: string;
@@ -23,22 +25,22 @@ class BuiltinAdapter {
   }
 
   fetch(operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
-    return this.#call("fetch", operation, params, config, signal);
+    return this[call]("fetch", operation, params, config, signal);
   }
 
   create(operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
-    return this.#call("create", operation, params, config, signal);
+    return this[call]("create", operation, params, config, signal);
   }
 
   update(operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
-    return this.#call("update", operation, params, config, signal);
+    return this[call]("update", operation, params, config, signal);
   }
 
-  async #call(method: string, operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
-    const call = stringify({ settings: this.config, operation: String(operation), params, config });
+  protected async [call](method: string, operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
+    const request = stringify({ settings: this.config, operation: String(operation), params, config });
     let outcome: Outcome;
     try {
-      outcome = await hostAsync<Outcome>(signal, "builtins.call", this.#catalog, method, call);
+      outcome = await hostAsync<Outcome>(signal, "builtins.call", this.#catalog, method, request);
     } catch (thrown) {
       if (!signal?.aborted) throw thrown;
       throw new WorkflowError("Adapter request aborted", { code: "STEP_ABORTED", category: "ENGINE", agentAction: "report_to_user", retryable: false });
@@ -68,15 +70,36 @@ export class MockAdapter extends BuiltinAdapter {
   constructor(id: string, responses: Record<string, ServiceResponse>) { super("mock", id, responses); }
 }
 
-function notSupportedYet(name: string): never {
-  throw new Error(`${name} is not supported yet. Supported: GenericHttpAdapter, GitHubAdapter, SlackAdapter, FileSystemAdapter, MockAdapter.`);
+class DeletingAdapter extends BuiltinAdapter {
+  delete(operation: string, params?: Fields, config?: Fields, signal?: AbortSignal): Promise<ServiceResponse> {
+    return this[call]("delete", operation, params, config, signal);
+  }
 }
 
-export class AirtableAdapter { constructor() { notSupportedYet("AirtableAdapter"); } }
-export class GorgiasAdapter { constructor() { notSupportedYet("GorgiasAdapter"); } }
-export class NotionAdapter { constructor() { notSupportedYet("NotionAdapter"); } }
-export class ParcelPanelAdapter { constructor() { notSupportedYet("ParcelPanelAdapter"); } }
-export class ShopifyAdapter { constructor() { notSupportedYet("ShopifyAdapter"); } }
+export class AirtableAdapter extends DeletingAdapter {
+  readonly defaultRetryAfterSeconds = 30;
+  constructor(id: string, config: Fields) { super("airtable", id, config); }
+}
+
+export class NotionAdapter extends DeletingAdapter {
+  readonly defaultRetryAfterSeconds = 30;
+  constructor(id: string, config: Fields) { super("notion", id, config); }
+}
+
+export class GorgiasAdapter extends BuiltinAdapter {
+  readonly defaultRetryAfterSeconds = 60;
+  constructor(id: string, config: Fields) { super("gorgias", id, config); }
+}
+
+export class ParcelPanelAdapter extends BuiltinAdapter {
+  readonly defaultRetryAfterSeconds = 60;
+  constructor(id: string, config: Fields) { super("parcelpanel", id, config); }
+}
+
+export class ShopifyAdapter extends BuiltinAdapter {
+  readonly defaultRetryAfterSeconds = 30;
+  constructor(id: string, config: Fields) { super("shopify", id, config); }
+}
 
 export function createDefaultRegistry(): ExtensionRegistry {
   const registry = new ExtensionRegistry();
