@@ -34,13 +34,18 @@ export default { handlers: { mark: { async execute(_, { run_params }) {
 } } } };`
 )
 
-// hookServer is realm listen on a workshop's project.
-type hookServer struct {
+// daemon is a command in the background, whose output goes to a file.
+type daemon struct {
 	*workshop
 	process *exec.Cmd
-	url     string
 	logPath string
-	client  *http.Client
+}
+
+// hookServer is realm listen on a workshop's project.
+type hookServer struct {
+	*daemon
+	url    string
+	client *http.Client
 }
 
 func newHookShop(t *testing.T, steps string) *workshop {
@@ -62,31 +67,36 @@ func (w *workshop) listenCommand(flags ...string) *exec.Cmd {
 
 // listen grants everything, since not even that shows code the secret.
 func (w *workshop) listen(flags ...string) *hookServer {
-	log, err := os.CreateTemp(w.TempDir(), "log")
-	w.must(err)
-	s := &hookServer{workshop: w, process: w.listenCommand(append(flags, "--allow-all")...), logPath: log.Name()}
+	s := &hookServer{daemon: w.background(w.listenCommand(append(flags, "--allow-all")...))}
 	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32}}
-	s.process.Stdout, s.process.Stderr = log, log
-	w.must(s.process.Start())
-	w.must(log.Close())
-	w.Cleanup(s.kill)
+	w.Cleanup(s.client.CloseIdleConnections)
 	s.url = "http://" + s.awaitLog(`realm listen on (\S+) `)[1]
 	return s
 }
 
-func (s *hookServer) kill() {
-	_ = s.process.Process.Kill()
-	_ = s.process.Wait()
-	s.client.CloseIdleConnections()
+func (w *workshop) background(command *exec.Cmd) *daemon {
+	log, err := os.CreateTemp(w.TempDir(), "log")
+	w.must(err)
+	s := &daemon{workshop: w, process: command, logPath: log.Name()}
+	s.process.Stdout, s.process.Stderr = log, log
+	w.must(s.process.Start())
+	w.must(log.Close())
+	w.Cleanup(s.kill)
+	return s
 }
 
-func (s *hookServer) log() string {
+func (s *daemon) kill() {
+	_ = s.process.Process.Kill()
+	_ = s.process.Wait()
+}
+
+func (s *daemon) log() string {
 	text, err := os.ReadFile(s.logPath)
 	s.must(err)
 	return string(text)
 }
 
-func (s *hookServer) until(what string, done func() bool) {
+func (s *daemon) until(what string, done func() bool) {
 	s.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -96,7 +106,7 @@ func (s *hookServer) until(what string, done func() bool) {
 	}
 }
 
-func (s *hookServer) awaitLog(pattern string) (match []string) {
+func (s *daemon) awaitLog(pattern string) (match []string) {
 	s.Helper()
 	s.until(pattern, func() bool {
 		match = regexp.MustCompile(pattern).FindStringSubmatch(s.log())
@@ -137,7 +147,7 @@ func (s *hookServer) accept(fields string) (runID string) {
 	return strings.Split(reply, `"`)[3]
 }
 
-func (s *hookServer) awaitEnd(runID string) { s.awaitLog(`run ended","run_id":"` + runID) }
+func (s *daemon) awaitEnd(runID string) { s.awaitLog(`run ended","run_id":"` + runID) }
 
 func (w *workshop) summaries(unfinished bool) []record.Summary {
 	runs := store.NewFile(w.storePath(), time.Minute)

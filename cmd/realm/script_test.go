@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/palisade-dev/palisade/internal/testpostgres"
 	"github.com/palisade-dev/palisade/internal/testtools"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
@@ -22,9 +23,23 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"realm": main, "tool-server": testtools.Main})
 }
 
-// TestScripts runs testdata/script/*.txtar. Each script has a home folder of its
-// own, outside $WORK, and $EXAMPLES names the repository's examples.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "*", nil) }
+
+func TestScriptsOnPostgreSQL(t *testing.T) {
+	runScripts(t, "run_* agent_gate model_drivers policy_finalizers policy_pin refund store_shared text_stays_text workflow_run", testpostgres.Server(t))
+}
+
+// runScripts runs the scripts of testdata/script that a list of patterns names. Each has a
+// home folder of its own, outside $WORK, and $EXAMPLES names the repository's examples. With a server,
+// each has a database for its store, and the condition [postgres] holds.
+func runScripts(t *testing.T, patterns string, server *testpostgres.Instance) {
+	var files []string
+	for pattern := range strings.FieldsSeq(patterns) {
+		found, _ := filepath.Glob("../../testdata/script/" + pattern + ".txtar")
+		if files = append(files, found...); len(found) == 0 {
+			t.Fatalf("no script is named %s", pattern)
+		}
+	}
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
@@ -43,14 +58,25 @@ func TestScripts(t *testing.T) {
 	}
 
 	testscript.Run(t, testscript.Params{
-		Dir:                 "../../testdata/script",
+		Files:               files,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			home, err := os.MkdirTemp(shared, "home")
 			env.Vars = append(env.Vars, common...)
 			env.Vars = append(env.Vars, "HOME="+home, "USERPROFILE="+home)
+			if err != nil || server == nil {
+				return err
+			}
+			database, err := server.NewDatabase()
+			env.Setenv("REALM_STORE", database)
 			return err
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "postgres" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return server != nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": serveModel, "exits": exits,

@@ -126,6 +126,9 @@ func (u *unattended) drive(ctx context.Context, j job, console agent.Console, dr
 	var problems strings.Builder
 	console.Problems = &problems
 	drive := agent.Drive{Definition: j.runDefinition(), Driver: driver, Model: j.model, NoWait: true, Yield: true, Console: &console}
+	drive.Discarded = func(step string, why *engine.Error) {
+		u.log.Warn(u.name+": a late result was refused", "run_id", runID, "step", step, "error", why.Message)
+	}
 	err := drive.Run(ctx)
 	switch run := driver.Record(); {
 	case errors.Is(err, agent.ErrAtGate):

@@ -43,6 +43,8 @@ type Drive struct {
 	// Yield ends the drive at a step that another driver holds, with ErrHeld.
 	Yield   bool
 	Console *Console
+	// Discarded, if set, hears of a step's result that came too late to be recorded.
+	Discarded func(step string, why *engine.Error)
 }
 
 // Run drives until the run ends, or can go no further, or ctx ends.
@@ -61,6 +63,9 @@ func (d *Drive) loop(ctx context.Context) error {
 	reply, err := d.Driver.Advance(ctx)
 	for err == nil {
 		d.Console.replied(reply)
+		if d.Discarded != nil && tooLate(reply) {
+			d.Discarded(reply.Step, reply.Err)
+		}
 		switch next := reply.Next; next.Need {
 		case engine.NeedNothing:
 			return d.Console.ended()
@@ -85,6 +90,11 @@ func (d *Drive) loop(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func tooLate(reply engine.Reply) bool {
+	return reply.Err != nil && reply.Step != "" &&
+		(reply.Err.Code == engine.CodeClaimLost || reply.Err.Code == engine.CodeStepAlreadySettled || reply.Err.Code == engine.CodeRunTerminal)
 }
 
 func (d *Drive) answer(ctx context.Context, step *workflow.Step) (engine.Reply, error) {

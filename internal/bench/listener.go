@@ -24,7 +24,7 @@ const (
 	listenPatience = 30 * time.Second
 )
 
-// listener is a `realm listen` on loopback, with a store of its own.
+// listener is a `realm listen` on loopback, with a store of its own unless one is given.
 type listener struct {
 	command *exec.Cmd
 	url     string
@@ -32,6 +32,7 @@ type listener struct {
 	events  atomic.Int64
 	phases  sync.Map // by run ID, a channel for the phase that its drive ends in
 	logRead chan struct{}
+	workers []*os.Process // which drive its runs, if its store is PostgreSQL
 }
 
 const benchSecret = "bench-secret"
@@ -52,7 +53,7 @@ func (b *bench) listen(args ...string) *listener {
 	args = append([]string{"listen", "--host", "127.0.0.1", "--port", "0", "--allow-trigger-secret", "BENCH_SECRET"}, args...)
 	l := &listener{
 		command: b.realmCommand(filepath.Join(b.scratch, "cache"), args),
-		client:  &http.Client{Timeout: listenPatience, Transport: &http.Transport{MaxIdleConnsPerHost: maxSenders}},
+		client:  &http.Client{Timeout: listenPatience, Transport: &http.Transport{MaxIdleConnsPerHost: 4 * maxSenders}},
 		logRead: make(chan struct{}),
 	}
 	l.command.Env = append(l.command.Env, "BENCH_SECRET="+benchSecret, "REALM_STORE="+filepath.Join(must(os.MkdirTemp(b.scratch, "listen-")), "runs.bolt"))
@@ -69,13 +70,15 @@ func (b *bench) listen(args ...string) *listener {
 	}
 	tooSlow.Stop()
 	l.url = "http://" + address.FindString(said) + "/"
-	go l.follow(lines)
+	go func() {
+		defer close(l.logRead)
+		l.follow(lines)
+	}()
 	return l
 }
 
 // follow passes on the log's word that a run has ended or waits, which comes after its last commit.
 func (l *listener) follow(lines *bufio.Scanner) {
-	defer close(l.logRead)
 	for lines.Scan() {
 		var line struct {
 			RunID string `json:"run_id"`
@@ -173,6 +176,8 @@ func (l *listener) stop() {
 }
 
 func (l *listener) fail(format string, args ...any) {
-	_ = l.command.Process.Kill()
+	for _, process := range append(l.workers, l.command.Process) {
+		_ = process.Kill()
+	}
 	log.Fatalf("realm listen: "+format, args...)
 }

@@ -30,6 +30,7 @@ var groups = []struct {
 	{"listen rate", benchListen},
 	{"listen neighbours", benchNeighbours},
 	{"listen waiting", benchWaiting},
+	{"workers", benchWorkers},
 	{"soak", benchSoak},
 	{"instance", benchInstance},
 	{"compute", benchCompute},

@@ -19,8 +19,9 @@ const (
 // Worker drives the runs that a queue hands it. It is safe for concurrent use.
 type Worker struct {
 	*crew
-	slots  chan struct{}
-	inHand sync.RWMutex // read-locked by each drive
+	slots   chan struct{}
+	inHand  sync.RWMutex // read-locked by each drive
+	driving sync.Map     // the IDs of their runs
 }
 
 // NewWorker returns a worker, which the caller stops.
@@ -53,6 +54,11 @@ func (w *Worker) driveStored(runID string) (*record.Run, error) {
 	if err := context.Cause(w.running); err != nil {
 		return nil, err
 	}
+	// A second drive here would take the first one's claim for a result that was never stored.
+	if _, twice := w.driving.LoadOrStore(runID, true); twice {
+		return nil, ErrLater
+	}
+	defer w.driving.Delete(runID)
 	changes, err := w.config.Store.Changes(w.running, runID, 0)
 	if err != nil {
 		return nil, err
