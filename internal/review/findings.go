@@ -151,11 +151,12 @@ func (j *judge) declared() {
 }
 
 func (j *judge) outsideRead(at facts.Origin, file string, content bool, verb string) {
-	if content && j.loadsOwnSettings(at, file) {
+	switch {
+	case content && j.loadsOwnSettings(at, file):
 		j.find("outside-read", at, file, verb+" the project's "+file+" with dotenv, so all of its code can see the values", need{facts.KindRead, file})
-	} else if content && isCredentialFile(file) {
+	case content && isCredentialFile(file):
 		j.find("credential-read", at, file, verb+" the credential file "+file, need{facts.KindRead, file})
-	} else {
+	default:
 		j.find("outside-read", at, file, verb+" "+file+", which is not one of the project's own files", j.pathNeed(facts.KindRead, file, at))
 	}
 }
