@@ -42,6 +42,8 @@ type Options struct {
 	Notice func(text string)
 	// Reserved names the host's own files, such as the store and the policy. No grant covers them.
 	Reserved []string
+	// ReservedVariables names variables of the host's own, in upper case. No grant shows them.
+	ReservedVariables []string
 	// Folder, if set, is where this host keeps the project of a stored workflow.
 	Folder string
 	// Snapshots holds, by name, the hashes of the context files that a stored run
@@ -232,7 +234,10 @@ func newProject(folder string, opts Options) (*Project, error) {
 		}
 	}
 	p.Cache, p.untrusted, p.serverDigests = cache.Open(untrusted...), untrusted, sync.OnceValue(p.digestServers)
-	p.Broker = broker.New(broker.Config{Policy: opts.Policy, Limits: p.limits, Log: opts.EffectLog, Project: folder, Notice: opts.Notice, Offline: opts.Offline})
+	p.Broker = broker.New(broker.Config{
+		Policy: opts.Policy, Limits: p.limits, Log: opts.EffectLog, Project: folder, Notice: opts.Notice,
+		Offline: opts.Offline, ReservedVariables: opts.ReservedVariables,
+	})
 	p.Broker.UseFiles(p.files)
 	p.Broker.Protect(opts.Reserved...)
 	p.Broker.Protect(opts.EffectLog.Path(), string(cache.Open()))

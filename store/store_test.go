@@ -138,6 +138,7 @@ func useDamaged(t *testing.T, content []byte, steps int) (noticed bool) {
 	s := store.NewFile(path, time.Second)
 	defer s.Close()
 
+	_, sound := check(t, s)
 	changes, err := s.Changes(t.Context(), "r", 0)
 	if err == nil {
 		run, foldErr := record.Fold(changes)
@@ -152,6 +153,9 @@ func useDamaged(t *testing.T, content []byte, steps int) (noticed bool) {
 			t.Errorf("the file is not named: %v", err)
 		}
 		noticed = noticed || err != nil
+	}
+	if noticed && sound {
+		t.Error("a check passed a store that cannot be used")
 	}
 	return noticed
 }

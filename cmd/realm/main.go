@@ -58,8 +58,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		a.addCompletions(root)
 	}
-	if cmd, _, _ := root.Find(args); cmd.Name() == "review" {
+	cmd, _, _ := root.Find(args)
+	if cmd.Name() == "review" {
 		failed = exitNoReview
+	}
+	if err := refuseStrayURL(cmd, args); err != nil {
+		a.explain(err)
+		return failed
 	}
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); errors.Is(err, agent.ErrAtGate) {

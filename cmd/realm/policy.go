@@ -10,6 +10,7 @@ import (
 	"github.com/palisade-dev/palisade/internal/policyfile"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
+	"github.com/palisade-dev/palisade/store/postgres"
 )
 
 // policyOptions are the flags that say what a project may do, and where that is logged.
@@ -58,6 +59,10 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 	storePath, unplaced := a.localStore()
 	if unplaced == nil {
 		o.Reserved = append(o.Reserved, storePath, storePath+".locks")
+	}
+	if location := a.storeLocation(); postgres.IsURL(location) {
+		variables, files := postgres.Credentials(location)
+		o.ReservedVariables, o.Reserved = variables, append(o.Reserved, files...)
 	}
 	if o.logPath == "" && unplaced != nil {
 		o.EffectLog = effectlog.Unplaced(errors.New("there is no store to put it beside"))

@@ -73,7 +73,7 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 			for _, known := range commands {
 				names = append(names, known.Name())
 			}
-			return usageError(cmd, "unknown command '%s'%s", args[0], diag.DidYouMean(diag.Suggest(args[0], names)))
+			return usageError(cmd, "unknown command '%s'%s", quotable(args[0]), diag.DidYouMean(diag.Suggest(args[0], names)))
 		},
 	}
 	var examples []string
@@ -93,7 +93,7 @@ func arguments(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return usageError(cmd, "missing required argument '%s'", names[len(args)])
 		case len(args) > len(names):
-			return usageError(cmd, "unexpected argument '%s'", args[len(names)])
+			return usageError(cmd, "unexpected argument '%s'", quotable(args[len(names)]))
 		}
 		return nil
 	}

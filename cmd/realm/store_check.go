@@ -32,8 +32,8 @@ file's structure, checksums and lists. Other processes may go on using the store
 			if err != nil {
 				return err
 			} else if found.faults > 0 {
-				return refusef("✗ The store %s is damaged: %s, in %s. Restore it from a backup. 'realm run export' may still save the other runs.",
-					runs, english.Count(found.faults, "fault"), english.Count(found.damagedRuns, "run"))
+				return refusef("✗ The store %s is damaged, and the damage touches %s. Restore it from a backup. 'realm run export' may still save other runs.",
+					runs, english.Count(found.damagedRuns, "run"))
 			}
 			safetext.Linef(a.stdout, "✓ The store %s is sound: %s verified.", runs, english.Count(found.runs, "run"))
 			return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/store"
@@ -39,10 +38,9 @@ func (a *app) openStore(location string) (store.Store, error) {
 }
 
 func storeFile(location string) (string, error) {
-	lower := strings.ToLower(location)
 	if location == "" {
 		return store.DefaultPath()
-	} else if strings.Contains(lower, "://") || strings.Contains(lower, "password=") || strings.HasPrefix(lower, "postgres:") || strings.HasPrefix(lower, "postgresql:") {
+	} else if mayHoldPassword(location) {
 		// Not quoted, since it may hold a password.
 		return "", errors.New("The store must be the path of a file, or a URL that starts with postgres://.")
 	}

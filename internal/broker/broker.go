@@ -25,6 +25,8 @@ type Config struct {
 	// Offline has every request answered by the StandIn of its scope's context.
 	// Nothing is looked up or dialled, so no host needs a grant. Rules still apply.
 	Offline bool
+	// ReservedVariables, in upper case, read as missing whatever is granted.
+	ReservedVariables []string
 }
 
 // Broker serves one project. It is safe for concurrent use.

@@ -14,7 +14,7 @@ func (s *Scope) Getenv(name string) (string, bool) {
 	if stage := s.broker.stage; stage != nil {
 		return stage.Getenv(s.site(), name)
 	}
-	value, exists := lookupEnv(name)
+	value, exists := s.broker.lookupEnv(name)
 	if !exists {
 		return "", false
 	}
@@ -33,8 +33,8 @@ func (s *Scope) Getenv(name string) (string, bool) {
 	return value, true
 }
 
-func lookupEnv(name string) (string, bool) {
-	if isHostsOwn(strings.ToUpper(name)) {
+func (b *Broker) lookupEnv(name string) (string, bool) {
+	if upper := strings.ToUpper(name); isHostsOwn(upper) || slices.Contains(b.config.ReservedVariables, upper) {
 		return "", false
 	}
 	return os.LookupEnv(name)
@@ -79,14 +79,14 @@ func (b *Broker) Answer(question Question) string {
 		var names []string
 		for _, pair := range os.Environ() {
 			name, _, _ := strings.Cut(pair, "=")
-			if _, exists := lookupEnv(name); exists && b.config.Policy.AllowsEnv(name) {
+			if _, exists := b.lookupEnv(name); exists && b.config.Policy.AllowsEnv(name) {
 				names = append(names, name)
 			}
 		}
 		slices.Sort(names)
 		return strings.Join(names, "\x00")
 	}
-	if _, exists := lookupEnv(strings.TrimPrefix(string(question), variableQuestion)); exists {
+	if _, exists := b.lookupEnv(strings.TrimPrefix(string(question), variableQuestion)); exists {
 		return "set"
 	}
 	return ""

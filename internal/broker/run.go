@@ -123,7 +123,7 @@ func (s *Scope) environment(declared map[string]string) (env, taken []string, er
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		env = append(env, name+"="+reference().ReplaceAllStringFunc(declared[name], func(written string) string {
 			from := written[len("${") : len(written)-len("}")]
-			value, found := lookupEnv(from)
+			value, found := s.broker.lookupEnv(from)
 			if _, hidden := os.LookupEnv(from); hidden && !found {
 				err = fmt.Errorf("env var %s is realm's own or names a proxy, and no flag passes it on", from)
 			} else if !found {

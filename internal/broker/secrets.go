@@ -147,7 +147,7 @@ func (s *Scope) findSecret(name string, sources []SecretSource) (value string, _
 		var refusal *policy.PermissionError
 		if value, found = source.Values[name]; source.HostEnv {
 			from = "env"
-			if value, found = lookupEnv(name); !named && !grants.AllowsEnv(name) {
+			if value, found = s.broker.lookupEnv(name); !named && !grants.AllowsEnv(name) {
 				refusal = &policy.PermissionError{
 					Action: "take the secret " + name + " from the host's environment",
 					Remedy: "Grant it with --allow-secret " + name + "=HOST, naming the host that it is for.",

@@ -39,10 +39,15 @@ func withoutPassword(location string) (string, error) {
 	settings = slices.DeleteFunc(settings, func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		name, _ = url.PathUnescape(name)
-		return strings.HasSuffix(strings.ToLower(name), "password")
+		name = strings.ToLower(name)
+		return strings.Contains(name, "pass") && name != "passfile" || name == "pwd"
 	})
 	if len(settings) > 0 {
 		place += "?" + strings.Join(settings, "&")
+	}
+	// As after "&password=" with no "?" before it, or a colon that was encoded with the rest.
+	if plain, _ := url.PathUnescape(strings.ToLower(user + place)); strings.Contains(plain, "password=") || strings.Contains(strings.ToLower(user), "%3a") {
+		return "", errBadURL
 	}
 	return scheme + "://" + user + place, nil
 }
