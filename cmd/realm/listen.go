@@ -20,6 +20,8 @@ import (
 	"github.com/palisade-dev/palisade/loader"
 )
 
+const defaultMaxQueued = 10_000
+
 // listener is realm listen.
 type listener struct {
 	*unattended
@@ -34,7 +36,7 @@ type listener struct {
 }
 
 func (a *app) listenCommand() *cobra.Command {
-	l := &listener{maxBody: httpserve.DefaultMaxBody, bodyMillis: 5000, maxRequests: 256, maxQueued: 10_000}
+	l := &listener{maxBody: httpserve.DefaultMaxBody, bodyMillis: 5000, maxRequests: 256, maxQueued: defaultMaxQueued}
 	cmd := &cobra.Command{
 		Use:   "listen [PATH...]",
 		Short: "Start and drive runs from webhooks",
@@ -82,6 +84,7 @@ func (l *listener) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.app.limitShutdown(ctx, l.http.Grace)
 	l.log = httpserve.NewLogger(l.app.stderr, l.level)
 	if queued, ok := runs.(pool.Queued); ok {
 		l.pool, slots = pool.NewFront(queued, l.maxQueued), 0

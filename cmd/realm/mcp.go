@@ -12,7 +12,9 @@ import (
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/mcpserver"
+	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/safetext"
+	"github.com/palisade-dev/palisade/store/postgres"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -48,6 +50,7 @@ type mcpOptions struct {
 	// handOver leaves all code to workers, for which a call waits workerWait.
 	handOver   bool
 	workerWait time.Duration
+	maxQueued  int
 }
 
 func (a *app) addMCPFlags(cmd *cobra.Command) *mcpOptions {
@@ -84,7 +87,7 @@ func (a *app) newMCPServer(channel string, o *mcpOptions) (*mcpserver.Server, er
 	if !o.handOver {
 		respondFlags = append(respondFlags, o.code.given()...)
 	}
-	return mcpserver.New(mcpserver.Config{
+	config := mcpserver.Config{
 		Runs: blank.runs, Program: blank.program, Limits: o.code.Limits, Version: version,
 		Load: func(ctx context.Context, definition []byte, run *record.Run) (*engine.Engine, func(), error) {
 			own := *blank
@@ -100,7 +103,11 @@ func (a *app) newMCPServer(channel string, o *mcpOptions) (*mcpserver.Server, er
 		RequireNonce: nonce != "" && nonce != "0" && nonce != "false",
 		RespondFlags: respondFlags,
 		Log:          func(text string) { safetext.Hanging(a.stderr, "[realm] ", "  ", text) },
-	}), nil
+	}
+	if database, ok := blank.runs.(*postgres.Store); ok && o.handOver {
+		config.Admit, config.Wake = pool.NewFront(database, o.maxQueued).Admit, database.Wake
+	}
+	return mcpserver.New(config), nil
 }
 
 // loadDefinition makes the engine of a stored definition, for a run of it or, if that is nil, for new ones.

@@ -100,6 +100,9 @@ func arguments(names ...string) cobra.PositionalArgs {
 }
 
 func flagError(cmd *cobra.Command, err error) error {
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 { // the flag was meant for a command that does not exist
+		return cmd.RunE(cmd, args)
+	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return refusef("error: option '--%s' argument '%s' is invalid. %v", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
 	}

@@ -49,7 +49,8 @@ With a PostgreSQL store it runs no code, and leaves that to realm worker.`,
 	flags.StringArrayVar(&opts.access.Origins, "accept-origin", nil, "a web `origin` that may call; repeats")
 	flags.BoolVar(&opts.logRequests, "log-requests", false, "log every request, not only refused ones")
 	opts.tools = a.addMCPFlags(cmd)
-	opts.tools.workerWait = 30 * time.Second
+	opts.tools.workerWait, opts.tools.maxQueued = 30*time.Second, defaultMaxQueued
+	flags.Var(countFlag{&opts.tools.maxQueued, 0}, "max-queued", "with PostgreSQL, runs of a workflow that may wait for a worker; then a start is refused")
 	flags.Var((*durationFlag)(&opts.tools.workerWait), "worker-wait", "with PostgreSQL, the time that a call waits for workers before it replies that the run is queued")
 	return cmd
 }
@@ -74,6 +75,7 @@ func (a *app) serve(ctx context.Context, opts *serveOptions) error {
 	if err := a.handOverToWorkers(ctx, opts.tools); err != nil {
 		return err
 	}
+	a.limitShutdown(ctx, opts.http.Grace)
 	tools, err := a.newMCPServer("mcp-http", opts.tools)
 	if err != nil {
 		return err

@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/store"
@@ -67,4 +69,14 @@ func (a *app) storeFlags() []string {
 		location = database.String()
 	}
 	return []string{"--store", safetext.ShellWord(location)}
+}
+
+// lastWrites is how long after its shutdown timeout a server still waits for the database.
+const lastWrites = 5 * time.Second
+
+// limitShutdown keeps a database that is away from holding up a server which ctx has told to stop.
+func (a *app) limitShutdown(ctx context.Context, grace time.Duration) {
+	if database, ok := a.store.(*postgres.Store); ok {
+		context.AfterFunc(ctx, func() { time.AfterFunc(grace+lastWrites, database.Close) })
+	}
 }

@@ -80,6 +80,7 @@ func (w *worker) run(ctx context.Context, paths []string) error {
 	if len(w.copies) == 0 {
 		return errors.New("No project matches the policy's pin, so this worker leaves every job to others.")
 	}
+	w.app.limitShutdown(ctx, w.grace)
 	drivers := pool.NewWorker(pool.Config{Store: runs, Log: w.log, Slots: slots, Load: w.loadStored})
 	queue, err := database.Work(ctx, postgres.Worker{WorkflowIDs: slices.Collect(maps.Keys(w.copies)), Slots: slots, Log: w.log, Drive: drivers.Drive})
 	if err != nil {

@@ -31,6 +31,9 @@ type Config struct {
 	// Load is then asked only for new runs, and its engine must hand over too.
 	HandOver   bool
 	WorkerWait time.Duration
+	// With HandOver, Admit gives pool.ErrFull if a workflow has no room for another run, and Wake sees to it that a run has a job.
+	Admit func(ctx context.Context, workflowID string) error
+	Wake  func(context.Context, record.Summary) error
 	// MaxCreated is how many workflows that assistants made the store may hold.
 	MaxCreated int
 	// Pinned says that Load checks a run's context files, so it must hear of each different set.

@@ -80,6 +80,9 @@ func (c *call) create(loaded *engine.Engine, p *plan, id string, item jsonv.Valu
 	opts := engine.StartOptions{ID: id, Params: item.Get("params"), IdempotencyKey: item.Get("idempotency_key").Text(), ParentRunID: c.arg("parent_run_id")}
 	if p.handsOver {
 		opts.Trigger = record.TriggerMCP
+		if err := c.admit(p.ID, opts.IdempotencyKey); err != nil {
+			return nil, nil, err
+		}
 	}
 	return loaded.StartOnce(c.life, opts, engine.Match{FailIfOpen: c.arg("on_live_match") == "fail", OnEnded: engine.OnEnded(c.arg("on_terminal_match"))})
 }

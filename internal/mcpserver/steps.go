@@ -66,6 +66,11 @@ func (c *call) advance() (jsonv.Value, error) {
 		if s.stranded() && s.driver.Busy() {
 			return none, refuse(engine.CodeTransitionDenied, "wait_for_human", "%s", c.strandedHint())
 		}
+		if s.plan.handsOver && s.driver.Busy() {
+			if err := c.config.Wake(c.life, s.driver.Record().Summary()); err != nil {
+				return none, err
+			}
+		}
 		reply = c.follow(s, reply, seen)
 		lead, by := "", c.config.Program
 		if run := s.driver.Record(); s.plan.handsOver {

@@ -3,12 +3,14 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
@@ -22,6 +24,18 @@ func (c *call) follow(s *seat, reply engine.Reply, seen int) engine.Reply {
 	defer cancel()
 	defer context.AfterFunc(c.accepting, cancel)()
 	return s.driver.Await(ctx, reply, seen)
+}
+
+// admit refuses a new run while too many wait for the workers. A key that is taken needs no room.
+func (c *call) admit(workflowID, key string) error {
+	if err := c.config.Admit(c.life, workflowID); !errors.Is(err, pool.ErrFull) {
+		return err
+	}
+	if owner, err := c.config.Runs.KeyOwner(c.life, workflowID, key); err != nil || owner != "" {
+		return err
+	}
+	return refuse(engine.CodeLimitExceeded, "wait_and_proceed",
+		"Too many runs of '%s' are waiting for a worker (--max-queued). Nothing was created; try again later.", workflowID)
 }
 
 // earlierFailures tells of steps that may have failed while no call was waiting.

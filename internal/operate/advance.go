@@ -14,8 +14,15 @@ import (
 // Advance does the work that a run owes to the engine, and says why it stopped.
 // It fails if a step failed or cannot run.
 func (d *Desk) Advance(ctx context.Context, runID string) error {
+	stored, err := d.find(ctx, runID)
+	if err != nil {
+		return err
+	}
+	if d.leftToWorkers(stored) {
+		return d.requeue(ctx, stored)
+	}
 	var settled settlements
-	run, err := d.load(ctx, runID, func(event engine.Event) {
+	run, err := d.Load(ctx, stored, func(event engine.Event) {
 		if settled.observe(event); event.Kind == engine.StepStarted {
 			d.say("→ %s", event.Step.Name)
 		}
@@ -60,6 +67,31 @@ func (d *Desk) Advance(ctx context.Context, runID string) error {
 	} else {
 		d.say("Run %s: phase '%s'", runID, now.Phase)
 	}
+	if !fine {
+		return ErrReported
+	}
+	return nil
+}
+
+// requeue is Advance for a run whose code and grants are the workers'.
+func (d *Desk) requeue(ctx context.Context, stored *record.Run) error {
+	run, err := d.handOver(ctx, stored, nil)
+	if err != nil {
+		return err
+	}
+	next, err := run.Look(ctx)
+	if err == nil {
+		err = d.Wake(ctx, run.Record().Summary())
+	}
+	if err != nil {
+		return err
+	}
+	if next.Need == engine.NeedAdvance || next.Need == engine.NeedAnswer && stored.Trigger != record.TriggerMCP {
+		d.say("Run %s is queued, and a worker goes on with it.", stored.ID)
+		return nil
+	}
+	reasons, fine := d.stops(run, engine.Reply{Next: next})
+	d.say("No worker can move run %s now: %s.", stored.ID, strings.TrimSuffix(strings.Join(reasons, "; "), "."))
 	if !fine {
 		return ErrReported
 	}

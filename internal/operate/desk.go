@@ -32,8 +32,8 @@ type Desk struct {
 	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
 	// a suggested command must repeat: the first always, the second to load code.
 	StoreFlags, CodeFlags []string
-	// Workers says that a run with a trigger has workers to take it on.
-	Workers bool
+	// Wake is set if a run with a trigger has workers to take it on. It sees to it that the run has a job.
+	Wake func(context.Context, record.Summary) error
 	// Load loads a run's code, for the commands that may run some.
 	Load func(context.Context, *record.Run, func(engine.Event)) (*Loaded, error)
 
@@ -137,7 +137,7 @@ func (d *Desk) attach(ctx context.Context, run *record.Run) (*engine.Driver, err
 }
 
 // leftToWorkers reports whether any write to the run sets a worker going.
-func (d *Desk) leftToWorkers(run *record.Run) bool { return d.Workers && run.Trigger != "" }
+func (d *Desk) leftToWorkers(run *record.Run) bool { return d.Wake != nil && run.Trigger != "" }
 
 // handOver returns a driver that needs no code, and leaves what does to the workers.
 func (d *Desk) handOver(ctx context.Context, run *record.Run, observer func(engine.Event)) (*Loaded, error) {

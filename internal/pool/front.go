@@ -55,30 +55,40 @@ func (f *Front) Start(ctx context.Context, workflowID string, params jsonv.Value
 }
 
 func (f *Front) start(ctx context.Context, workflowID string, opts engine.StartOptions) error {
-	code, err := f.admit(ctx, workflowID)
+	f.mu.Lock()
+	code := f.mounted[workflowID]
+	f.mu.Unlock()
+	if code == nil { // a reload has just removed it
+		return ErrFull
+	}
+	err := f.Admit(ctx, workflowID)
 	if err == nil { // a sender that hangs up must not leave the commit in doubt
 		_, err = code.Engine.Start(context.WithoutCancel(ctx), opts)
 	}
 	return err
 }
 
-func (f *Front) admit(ctx context.Context, workflowID string) (_ *Code, err error) {
+// Admit counts one more run of a workflow, or returns ErrFull.
+func (f *Front) Admit(ctx context.Context, workflowID string) (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	waiting := f.backlogs[workflowID]
 	// The sum only overstates, so it is a reason to count again, and not to refuse.
 	if time.Since(waiting.counted) > recountAfter || waiting.jobs > f.maxQueued {
-		if waiting.jobs, err = f.runs.Backlog(ctx, workflowID, f.maxQueued+1); err != nil {
-			return nil, err
+		f.mu.Unlock() // or, with the database away, each caller's wait would begin only after the last one's
+		waiting.jobs, err = f.runs.Backlog(ctx, workflowID, f.maxQueued+1)
+		f.mu.Lock()
+		if err != nil {
+			return err
 		}
 		waiting.counted = time.Now()
 	}
-	if f.mounted[workflowID] == nil || waiting.jobs > f.maxQueued {
-		return nil, ErrFull
+	if waiting.jobs > f.maxQueued {
+		return ErrFull
 	}
 	waiting.jobs++
 	f.backlogs[workflowID] = waiting
-	return f.mounted[workflowID], nil
+	return nil
 }
 
 // Watch has nothing to do, since every write to a run tells the workers.

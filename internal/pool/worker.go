@@ -14,6 +14,7 @@ import (
 const (
 	keptDefinitions = 16
 	soonestRetry    = time.Second
+	maxLeftLines    = 100 // in each retryAfter
 )
 
 // Worker drives the runs that a queue hands it. It is safe for concurrent use.
@@ -22,6 +23,10 @@ type Worker struct {
 	slots   chan struct{}
 	inHand  sync.RWMutex // read-locked by each drive
 	driving sync.Map     // the IDs of their runs
+
+	logging   sync.Mutex
+	left      int
+	leftSince time.Time
 }
 
 // NewWorker returns a worker, which the caller stops.
@@ -31,7 +36,11 @@ func NewWorker(config Config) *Worker {
 
 // Drive moves a run whose job has waited so long. It returns when the job is due again, or the zero time.
 func (w *Worker) Drive(runID string, waited time.Duration) (again time.Time) {
-	w.slots <- struct{}{}
+	select {
+	case w.slots <- struct{}{}:
+	case <-time.After(soonestRetry): // other workflows fill the slots, and another worker may be idle
+		return time.Now().Add(soonestRetry)
+	}
 	defer func() { <-w.slots }()
 	w.inHand.RLock()
 	defer w.inHand.RUnlock()
@@ -44,10 +53,24 @@ func (w *Worker) Drive(runID string, waited time.Duration) (again time.Time) {
 	case err == nil:
 		return gateDue(run)
 	case !errors.Is(err, ErrLater):
-		w.config.Log.Error("worker: run is left to another worker", "run_id", runID, "error", err.Error())
+		w.logLeft(runID, err)
 	}
 	// Soon at first, since another worker may well take it, and then ever more rarely.
 	return time.Now().Add(min(max(waited/4, soonestRetry), retryAfter))
+}
+
+// logLeft keeps a great many runs that no worker takes from filling the log, as each is offered again and again.
+func (w *Worker) logLeft(runID string, why error) {
+	w.logging.Lock()
+	defer w.logging.Unlock()
+	if time.Since(w.leftSince) > retryAfter {
+		w.left, w.leftSince = 0, time.Now()
+	}
+	if w.left++; w.left <= maxLeftLines {
+		w.config.Log.Error("worker: run is left to another worker", "run_id", runID, "error", why.Error())
+	} else if w.left == maxLeftLines+1 {
+		w.config.Log.Error("worker: more runs are left to other workers than are logged")
+	}
 }
 
 func (w *Worker) driveStored(runID string) (*record.Run, error) {

@@ -15,6 +15,9 @@ import (
 // River's default of 100 ms between fetches would leave slots idle for longer than most runs take.
 const fetchCooldown = 5 * time.Millisecond
 
+// A job that is due later than this waits for a gate's expiry, and not for a worker.
+const dueSoon = 35 * time.Second
+
 // driveRun asks a worker to look at a run. It says nothing of what is owed, so one too many is harmless.
 type driveRun struct {
 	RunID string `json:"run_id"`
@@ -51,8 +54,23 @@ func (s *Store) enqueue(ctx context.Context, tx pgx.Tx, runs ...record.Summary) 
 	return err
 }
 
-// Backlog counts a workflow's jobs that wait for a worker, up to limit.
+// Wake gives a job to a run that is owed work and has none, as when a worker stopped at its run time limit.
+func (s *Store) Wake(ctx context.Context, run record.Summary) error {
+	return s.do(ctx, func(ctx context.Context, _ bool) error {
+		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+			var has bool
+			if err := tx.QueryRow(ctx, `SELECT count(*) FILTER (WHERE state = 'running' OR finalized_at IS NULL AND scheduled_at < now() + $2::interval) > 0
+				FROM realm.river_job WHERE args @> jsonb_build_object('run_id', $1::text)`, run.ID, dueSoon).Scan(&has); err != nil || has {
+				return err
+			}
+			return s.enqueue(ctx, tx, run)
+		})
+	})
+}
+
+// Backlog counts a workflow's jobs that wait for a worker, up to limit. Those that a worker has left to others are among them.
 func (s *Store) Backlog(ctx context.Context, workflowID string, limit int) (int, error) {
-	return get[int](ctx, s, nil, `SELECT count(*) FROM (SELECT FROM realm.river_job WHERE state = 'available' AND queue = $1 LIMIT $2) waiting`,
-		queueOf(workflowID), limit)
+	return get[int](ctx, s, nil, `SELECT count(*) FROM (SELECT FROM realm.river_job WHERE state IN ('available', 'scheduled')
+		AND queue = $1 AND priority = $3 AND scheduled_at < now() + $4::interval LIMIT $2) waiting`,
+		queueOf(workflowID), limit, river.PriorityDefault, dueSoon)
 }

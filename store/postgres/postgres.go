@@ -24,6 +24,7 @@ const (
 	schema                = "realm"
 	defaultConnections    = 10
 	defaultConnectTimeout = 10 * time.Second
+	closeTimeout          = 2 * time.Second
 )
 
 // Store implements store.Store. It needs sessions of its own, so it cannot work
@@ -40,6 +41,7 @@ type Store struct {
 	migrating sync.Mutex
 	migrated  atomic.Bool
 	working   atomic.Bool // see Work
+	closing   sync.Once
 }
 
 // New returns the store at a postgres:// URL, which libpq's variables and password
@@ -78,10 +80,18 @@ func New(url string) (*Store, error) {
 // String returns the store's URL without its password.
 func (s *Store) String() string { return s.shown }
 
-// Close implements store.Store.
+// Close implements store.Store. It ends the operations in hand, and waits only briefly for a server that is silent.
 func (s *Store) Close() {
-	s.session.close()
-	s.pool.Close()
+	s.closing.Do(func() {
+		closed, done := context.WithCancel(context.Background())
+		s.session.end()
+		go func() {
+			defer done()
+			s.session.close()
+			s.pool.Close()
+		}()
+		pause(closed, closeTimeout)
+	})
 }
 
 func (s *Store) explain(err error) error {

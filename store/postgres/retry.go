@@ -25,6 +25,9 @@ const (
 // do runs an operation, and again while the connection is at fault. After that, it
 // is told that an earlier try may have been committed with its reply lost.
 func (s *Store) do(ctx context.Context, operation func(ctx context.Context, again bool) error) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	defer context.AfterFunc(s.session.ended, func() { end(s.explain(errClosed)) })()
 	if err := s.migrate(ctx); err != nil {
 		return s.explain(err)
 	}

@@ -131,7 +131,7 @@ func (s *session) unlock(query string, args ...any) {
 func (s *session) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.end(); s.conn != nil {
+	if s.conn != nil {
 		s.unlock(`SELECT pg_advisory_unlock_all()`) // hanging up does not wait for the server to do it
 		hangUp(s.conn)
 	}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -20,6 +21,8 @@ const (
 	handOver      = 5 * time.Second
 	keepCompleted = time.Minute
 	flushTime     = 5 * time.Second
+	// A run that has been in the hands of so many dying workers may be what kills them.
+	maxDeaths = 5
 )
 
 // Worker is what Work does with the queue.
@@ -81,6 +84,11 @@ func (s *Store) Work(ctx context.Context, worker Worker) (*Queue, error) {
 }
 
 func (q *Queue) work(_ context.Context, job *river.Job[driveRun]) error {
+	if job.Attempt > maxDeaths { // River does not count an attempt that ends in a snooze
+		q.worker.Log.Error("worker: run needs an operator", "run_id", job.Args.RunID, "detail", fmt.Sprintf(
+			"%d workers died while they had this run, so no other takes it. To try again: realm run advance %s", maxDeaths, job.Args.RunID))
+		return nil
+	}
 	q.mu.Lock()
 	q.inHand[job.ID]++
 	q.mu.Unlock()
@@ -135,6 +143,7 @@ func (q *Queue) Stop(finish func()) {
 	finish()
 	select {
 	case <-stopped:
+	case <-q.store.session.ended.Done():
 	case <-time.After(flushTime):
 	}
 	q.stop()
