@@ -15,6 +15,10 @@ import (
 	"github.com/palisade-dev/palisade/store"
 )
 
+// byIndex is for tables that a copy has just filled. They have no statistics, so the
+// planner would spend longer compiling a parcel's queries than running them, or read whole tables.
+const byIndex = `SET LOCAL jit = off; SET LOCAL enable_seqscan = off`
+
 // Exists reports whether the database holds a store, without making one.
 func (s *Store) Exists(ctx context.Context) (bool, error) {
 	version, err := schemaVersion(s.pool.QueryRow(ctx, versionQuery))
@@ -28,6 +32,9 @@ func (s *Store) Exists(ctx context.Context) (bool, error) {
 func (s *Store) Dump(ctx context.Context, from string) (parcel store.Parcel, next string, err error) {
 	err = s.do(ctx, func(ctx context.Context, _ bool) error {
 		return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) (err error) {
+			if _, err := tx.Exec(ctx, byIndex); err != nil {
+				return err
+			}
 			if parcel.Runs, next, err = nextRuns(ctx, tx, from); err != nil {
 				return err
 			}

@@ -37,6 +37,9 @@ type loading struct {
 }
 
 func planLoad(ctx context.Context, tx pgx.Tx, parcel store.Parcel) (*loading, error) {
+	if _, err := tx.Exec(ctx, byIndex); err != nil {
+		return nil, err
+	}
 	// Two copies at once would both find a run absent.
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey("load")); err != nil {
 		return nil, err
