@@ -37,7 +37,7 @@ func TestAMistypedAddressIsNeverQuoted(t *testing.T) {
 		"postgres://USER:qz@HOST/db", "postgresql://USER:qz%40qz@HOST/db?sslmode=disable", "postgres://USER:qz@HOST/db?sslmode=odd",
 		"postgres://USER:qz@HOST/db?sslmode=verify-full&sslrootcert=none", "postgres://USER:qz@HOST:x/db", "postgres://USER:qz/db", "postgres://USER:qz",
 		"postgres://USER:qz@qz@HOST/db", "postgres://USER:qz/qz@HOST/db", "postgres://USER:qz#qz@HOST/db", "postgres://USER:qz%qz@HOST/db",
-		"postgres://USER:qz?qz@HOST/db", "postgres://USER:qz qz@HOST/db", "postgres://USER:qz:qz@HOST/db", "postgres://USER%3Aqz@HOST/db",
+		"postgres://USER:qz?qz@HOST/db", "postgres://USER:qz qz@HOST/db", "postgres://USER:qz:qz@HOST/db", "postgres://USER%3Aqz@HOST/db", "postgres://USER@127.0.0.1:qz/db",
 		"postgres://USER@HOST/db?password=qz", "postgres://USER@HOST/db?PASSWORD=qz", "postgres://USER@HOST/db?pass%77ord=qz", "postgres://USER@HOST/db?pwd=qz",
 		"postgres://USER@HOST/db?sslpassword=qz", "postgres://USER@HOST/db?password=qz&qz", "postgres://USER@HOST/db?password=qz@qz",
 		"postgres://USER@HOST/db&password=qz", "postgres://USER@HOST/db?sslmode=disable?password=qz", "postgres://USER@HOST/db?sslmode=disable;password=qz",

@@ -16,8 +16,8 @@ import (
 )
 
 // byIndex is for tables that a copy has just filled. They have no statistics, so the
-// planner would spend longer compiling a parcel's queries than running them, or read whole tables.
-const byIndex = `SET LOCAL jit = off; SET LOCAL enable_seqscan = off`
+// planner would read whole tables.
+const byIndex = `SET LOCAL enable_seqscan = off`
 
 // Exists reports whether the database holds a store, without making one.
 func (s *Store) Exists(ctx context.Context) (bool, error) {

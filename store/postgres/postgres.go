@@ -67,6 +67,7 @@ func New(url string) (*Store, error) {
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, defaultConnectTimeout)
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "realm")
 	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
+	conn.RuntimeParams["jit"] = "off" // without statistics, as after a copy, compiling costs a lookup half a second
 	s := &Store{shown: shown, session: newSession(conn.Copy())}
 	if s.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return nil, s.explain(err)

@@ -106,12 +106,12 @@ func (s *Store) append(ctx context.Context, change []byte, summary record.Summar
 			UPDATE realm.runs SET version = $2, head = $3, phase = $4, unfinished = $5, place = $6, summary = $7
 			WHERE id = $1 AND head = $8 RETURNING id, version, head)
 		INSERT INTO realm.changes SELECT id, version, head, $9 FROM moved RETURNING true`
-	args := append(standing, previous, change)
+	standing = append(standing, previous, change)
 	if !s.needsJob(summary) {
-		return orConflict(s.pool.QueryRow(ctx, write, args...))
+		return orConflict(s.pool.QueryRow(ctx, write, standing...))
 	}
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if err := orConflict(tx.QueryRow(ctx, write, args...)); err != nil {
+		if err := orConflict(tx.QueryRow(ctx, write, standing...)); err != nil {
 			return err
 		}
 		return s.enqueue(ctx, tx, summary)

@@ -32,6 +32,12 @@ func withoutPassword(location string) (string, error) {
 		user += "@"
 	}
 	place, query, _ := strings.Cut(place, "?")
+	hosts, _, _ := strings.Cut(place, "/")
+	for host := range strings.SplitSeq(hosts, ",") {
+		if _, port, _ := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":"); strings.Trim(port, "0123456789") != "" {
+			return "", errBadURL
+		}
+	}
 	settings := strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
 	if slices.ContainsFunc(settings, func(setting string) bool { return !strings.Contains(setting, "=") }) {
 		return "", errBadURL

@@ -152,11 +152,17 @@ func (tx Tx) Scan(prefix, from []byte, visit func(key, value []byte) (more bool,
 	if tx.bucket == nil {
 		return nil
 	}
-	if err := tx.checkPath(from, false); err != nil {
+	nextLeaf, err := tx.checkAhead(from)
+	if err != nil {
 		return err
 	}
 	cursor := tx.bucket.Cursor()
 	for key, stored := cursor.Seek(from); bytes.HasPrefix(key, prefix); key, stored = cursor.Next() {
+		if nextLeaf != nil && bytes.Compare(key, nextLeaf) >= 0 {
+			if nextLeaf, err = tx.checkAhead(key); err != nil {
+				return err
+			}
+		}
 		value, err := verified(key, stored)
 		if err != nil {
 			return err
@@ -166,6 +172,16 @@ func (tx Tx) Scan(prefix, from []byte, visit func(key, value []byte) (more bool,
 		}
 	}
 	return nil
+}
+
+// checkAhead checks the way to key's leaf and to the next, into which a cursor may move. It returns where that one starts.
+func (tx Tx) checkAhead(key []byte) (nextLeaf []byte, err error) {
+	leaf, err := tx.pages.descend(uint64(tx.bucket.Root()), key, false)
+	if err != nil || leaf.before == nil {
+		return nil, err
+	}
+	nextLeaf = bytes.Clone(leaf.before)
+	return nextLeaf, tx.checkPath(nextLeaf, false)
 }
 
 func verified(key, stored []byte) ([]byte, error) {
