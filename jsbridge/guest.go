@@ -2,6 +2,8 @@ package jsbridge
 
 import (
 	"encoding/binary"
+	"fmt"
+	"sync"
 
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -58,10 +60,17 @@ func (x *Extensions) restoreGuest(image *sandbox.Image, in setting) (*guest, err
 	})
 }
 
+var slowEngineNotice sync.Once
+
 func (x *Extensions) startGuest(in setting, start func(*sandbox.Engine, *guest) (*sandbox.Instance, error)) (*guest, error) {
-	engine, err := sharedEngine(x.options.Cache)
+	engine, err := sandbox.Shared()
 	if err != nil {
 		return nil, err
+	}
+	if mode := engine.Mode(); mode.Interpreted != nil {
+		slowEngineNotice.Do(func() {
+			x.options.Notice(fmt.Sprintf("[realm] The JavaScript engine is %s. Code may need a higher --max-load-time or --max-cpu.", mode))
+		})
 	}
 	g := &guest{Extensions: x, setting: in}
 	if g.instance, err = start(engine, g); err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/cache"
-	"github.com/palisade-dev/palisade/internal/quickjs"
 	"github.com/palisade-dev/palisade/loader"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -167,27 +166,7 @@ func (x *Extensions) UsesResources(name string) []string {
 	return nil
 }
 
-// The process compiles the JavaScript engine once, for all projects.
-var compiled struct {
-	once   sync.Once
-	engine *sandbox.Engine
-	err    error
-}
-
-func sharedEngine(dir cache.Dir) (*sandbox.Engine, error) {
-	compiled.once.Do(func() { compiled.engine, compiled.err = sandbox.Compile(quickjs.Wasm, dir) })
-	return compiled.engine, compiled.err
-}
-
-// Warm starts readying the JavaScript engine, cached or not, for a command that is sure to run code.
-func Warm(dir cache.Dir) {
-	go sharedEngine(dir) //nolint:errcheck // whoever needs the engine gets the error
-}
-
-// Prepare starts compiling the JavaScript engine, unless the cache has it, so
-// that this overlaps with reading the project's code.
-func Prepare(dir cache.Dir) {
-	if !sandbox.IsCached(quickjs.Wasm, dir) {
-		Warm(dir)
-	}
+// Warm starts readying the JavaScript engine, so that this overlaps with reading a project's code.
+func Warm() {
+	go sandbox.Shared() //nolint:errcheck // whoever needs the engine gets the error
 }

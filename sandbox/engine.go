@@ -2,83 +2,72 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"strconv"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/cpu"
 
-	"github.com/palisade-dev/palisade/internal/cache"
+	"github.com/palisade-dev/palisade/internal/quickjs"
+	"github.com/palisade-dev/palisade/internal/quickjs/native"
 )
 
-// Engine is QuickJS compiled for this machine. It is safe for concurrent use.
+// Engine is QuickJS, ready to run on this machine. It is safe for concurrent use.
 type Engine struct {
 	runtime wazero.Runtime
 	module  wazero.CompiledModule
+	mode    Mode
 }
 
-// Compile compiles the engine's wasm, or takes it from the cache. A cache that
-// is missing, read-only or damaged only costs time.
-func Compile(wasm []byte, dir cache.Dir) (*Engine, error) {
-	if dir == "" {
-		return compile(wasm, nil, false)
-	}
-	key := cacheKey(wasm)
-	folder := filepath.Join(string(dir), "engine", key)
-
-	// wazero does not check all of what it reads back, so the folder has a checksum of ours.
-	recorded, _ := dir.Get(sumEntries, key)
-	warm := len(recorded) > 0 && string(recorded) == string(checksumOf(folder))
-	if !warm && os.RemoveAll(folder) != nil {
-		return compile(wasm, nil, false)
-	}
-	files, err := wazero.NewCompilationCacheWithDir(folder)
-	if err != nil {
-		return compile(wasm, nil, false)
-	}
-	engine, err := compile(wasm, files, warm)
-	if err == nil && !warm {
-		dir.Put(sumEntries, key, checksumOf(folder))
-	}
-	return engine, err
+// Mode says how an engine runs.
+type Mode struct {
+	// BuiltIn says that it is the machine code inside this program. Otherwise it
+	// was compiled as the process started, unless it is Interpreted.
+	BuiltIn bool
+	// Interpreted, if not nil, is why no machine code can run here.
+	Interpreted error
 }
 
-// IsCached reports whether Compile is likely to be quick.
-func IsCached(wasm []byte, dir cache.Dir) bool {
-	_, found := dir.Get(sumEntries, cacheKey(wasm))
-	return found
+func (m Mode) String() string {
+	switch {
+	case m.Interpreted != nil:
+		return fmt.Sprintf("interpreted, and so many times slower, because %v", m.Interpreted)
+	case m.BuiltIn:
+		return "machine code built into this program"
+	}
+	return "compiled at each start, because the built-in machine code is for another version of wazero"
 }
 
-const sumEntries = "engine-sum"
+// Mode returns how the engine runs.
+func (e *Engine) Mode() Mode { return e.mode }
 
-// cacheKey only keeps engines apart: wazero names its files by the wasm's SHA-256.
-func cacheKey(wasm []byte) string { return strconv.FormatUint(uint64(crc32.ChecksumIEEE(wasm)), 16) }
+// Shared returns the process's one engine, which it readies at the first call.
+func Shared() (*Engine, error) { return shared() }
 
-func compile(wasm []byte, files wazero.CompilationCache, warm bool) (*Engine, error) {
-	if !warm {
-		// Compiling makes about 100 MB of short-lived garbage. Collecting it meanwhile costs a third more time.
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	}
+var shared = sync.OnceValues(func() (*Engine, error) { return Compile(quickjs.Wasm) })
+
+// Compile makes an engine of a build of QuickJS, in the fastest mode that works here. It uses no file.
+func Compile(wasm []byte) (*Engine, error) { return compile(wasm, whyNoMachineCode()) }
+
+func compile(wasm []byte, interpreted error) (engine *Engine, err error) {
+	engine = &Engine{mode: Mode{Interpreted: interpreted}}
 	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
-	if files != nil {
-		config = config.WithCompilationCache(files)
+	config := wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false)
+	if interpreted != nil {
+		config = interpreterConfig()
+	} else {
+		engine.runtime, engine.module, err = native.Load(ctx, config, wasm)
+		engine.mode.BuiltIn = err == nil
 	}
-	engine := &Engine{runtime: wazero.NewRuntimeWithConfig(ctx, config)}
-	err := defineImports(ctx, engine.runtime)
+	if !engine.mode.BuiltIn {
+		engine.runtime = wazero.NewRuntimeWithConfig(ctx, config)
+		engine.module, err = engine.runtime.CompileModule(ctx, wasm)
+	}
 	if err == nil {
-		engine.module, err = engine.runtime.CompileModule(ctx, wasm)
-	}
-	if err != nil && files != nil {
-		// When only the write to the cache failed, the code is still in memory.
-		engine.module, err = engine.runtime.CompileModule(ctx, wasm)
+		err = defineImports(ctx, engine.runtime)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot compile the JavaScript engine: %w", err)
@@ -86,19 +75,17 @@ func compile(wasm []byte, files wazero.CompilationCache, warm bool) (*Engine, er
 	return engine, nil
 }
 
-// checksumOf covers the files under a folder. It is empty if there are none.
-func checksumOf(folder string) (sum []byte) {
-	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			// Streamed, since touching megabytes of fresh memory costs more than the sum.
-			digest := crc32.NewIEEE()
-			if file, err := os.Open(path); err == nil {
-				_, _ = io.Copy(digest, file) // a short read gives another sum
-				_ = file.Close()
-			}
-			sum = digest.Sum(sum)
+// whyNoMachineCode tries wazero's compiler, which panics where it cannot work.
+// Left to itself, wazero would turn to its interpreter and tell nobody.
+func whyNoMachineCode() (reason error) {
+	if runtime.GOARCH != "arm64" && (runtime.GOARCH != "amd64" || !cpu.X86.HasSSE41) {
+		return errors.New("machine code needs an arm64 processor, or an amd64 one with SSE4.1")
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			reason = fmt.Errorf("this host forbids executable memory (%v)", cause)
 		}
-		return nil
-	})
-	return sum
+	}()
+	ctx := context.Background()
+	return wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler()).Close(ctx)
 }

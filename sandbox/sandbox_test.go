@@ -4,21 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/palisade-dev/palisade/internal/cache"
-	"github.com/palisade-dev/palisade/internal/quickjs"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
-
-var testEngine = sync.OnceValues(func() (*Engine, error) { return Compile(quickjs.Wasm, "") })
 
 const testHooks = `(host) => ({
 	eval(source) { try { return eval(source) } catch (e) { return "caught " + e } },
@@ -51,7 +44,7 @@ func (*testHost) ResolveModule(string, string) (string, error) { return "", Thro
 func (*testHost) LoadModule(string) (string, error)            { return "", Throw("no modules") }
 
 func engineFor(t testing.TB) *Engine {
-	engine, err := testEngine()
+	engine, err := Shared()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -224,31 +217,6 @@ func TestARecycledGuestIsTheImageByteForByte(t *testing.T) {
 		}
 		if next.Close(); len(image.idle) != 0 {
 			t.Fatal("a guest that was stopped was kept")
-		}
-	}
-}
-
-func TestDamagedEngineCacheIsRebuilt(t *testing.T) {
-	dir := t.TempDir()
-	if _, err := Compile(quickjs.Wasm, cache.Dir(dir)); err != nil {
-		t.Fatal(err)
-	}
-	files, _ := filepath.Glob(filepath.Join(dir, "engine", "*", "*", "*"))
-	if len(files) != 1 {
-		t.Fatalf("the cache holds %v", files)
-	}
-	data, _ := os.ReadFile(files[0])
-	copy(data[64:], bytes.Repeat([]byte{0x55}, 4096)) // function offsets, which wazero does not check
-	if err := os.WriteFile(files[0], data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for range 2 {
-		engine, err := Compile(quickjs.Wasm, cache.Dir(dir))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := eval(t, boot(t, engine, &testHost{}), `6 * 7`); got != 42.0 {
-			t.Errorf("got %v", got)
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/fixture"
 	"github.com/palisade-dev/palisade/internal/safetext"
-	"github.com/palisade-dev/palisade/jsbridge"
 )
 
 type testOptions struct {
@@ -57,9 +56,6 @@ func (a *app) test(ctx context.Context, path string, opts testOptions) error {
 	project, err := openWorkflow(path, code)
 	if err != nil {
 		return err
-	}
-	if project.HasCode() {
-		jsbridge.Warm(project.Cache)
 	}
 	a.warn(project.Workflow.Diagnostics)
 	suite, unusable := fixture.Load(opts.fixtures, project)

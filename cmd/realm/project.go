@@ -145,7 +145,7 @@ func (a *app) loadCode(ctx context.Context, project *loader.Project, opts *codeO
 // readCode reads a project's code, and runs none of it.
 func (a *app) readCode(ctx context.Context, project *loader.Project) error {
 	if project.HasCode() {
-		jsbridge.Prepare(project.Cache)
+		jsbridge.Warm()
 	}
 	err := project.LoadCode(ctx)
 	for _, text := range project.Notices {

@@ -50,12 +50,6 @@ func runScripts(t *testing.T, patterns string, server *testpostgres.Instance) {
 		"REALM_CACHE=" + filepath.Join(shared, "cache"),
 		"GORACE=atexit_sleep_ms=0",
 	}
-	// Otherwise the first scripts would all compile the engine at once.
-	warm := exec.Command("realm", "workflow", "validate", filepath.Join(examples, "refund"))
-	warm.Env = append(os.Environ(), common...)
-	if out, err := warm.CombinedOutput(); err != nil {
-		t.Errorf("the example does not load: %v\n%s", err, out)
-	}
 
 	testscript.Run(t, testscript.Params{
 		Files:               files,

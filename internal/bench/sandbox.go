@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/palisade-dev/palisade/engine"
-	"github.com/palisade-dev/palisade/internal/quickjs"
 	"github.com/palisade-dev/palisade/internal/quickjs/meter"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader"
@@ -34,7 +33,7 @@ func callWork(session engine.Session) engine.HandlerResult {
 func benchInstance(b *bench) {
 	extensions := load(b.project(1, smallExtension))
 	defer extensions.Close()
-	quickJS := must(sandbox.Compile(quickjs.Wasm, ""))
+	quickJS := must(sandbox.Shared())
 	warm := extensions.NewSession("warm")
 	defer warm.Close()
 	s := sideBySide(9,
@@ -64,7 +63,7 @@ var computations = []struct{ name, body string }{
 // the engine built without fuel.
 func benchCompute(b *bench) {
 	upstream := readFile("jsbridge/guest/node_modules/quickjs-wasi/quickjs.wasm")
-	unmetered := must(sandbox.Compile(must(meter.Rewrite([]byte(upstream), false)), ""))
+	unmetered := must(sandbox.Compile(must(meter.Rewrite([]byte(upstream), false))))
 	var ours, theirs elapsed
 	for _, computation := range computations {
 		function := "() => { " + computation.body + " }"

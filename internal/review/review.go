@@ -80,7 +80,7 @@ func examine(ctx context.Context, opts Options) (*judge, error) {
 		return nil, err
 	}
 	if project.HasCode() {
-		jsbridge.Warm(project.Cache)
+		jsbridge.Warm()
 	}
 	s, err := newSubject(project, opts.Path)
 	if err != nil {

@@ -16,8 +16,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/palisade-dev/palisade/internal/cache"
-	"github.com/palisade-dev/palisade/internal/quickjs"
 	"github.com/palisade-dev/palisade/sandbox"
 )
 
@@ -39,7 +37,7 @@ func generate(names []string) (err error) {
 			return err
 		}
 	}
-	engine, err := sandbox.Compile(quickjs.Wasm, cache.Open())
+	engine, err := sandbox.Shared()
 	if err != nil {
 		return err
 	}

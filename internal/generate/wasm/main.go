@@ -1,4 +1,4 @@
-// Command wasm rebuilds the embedded JavaScript engine from its npm package.
+// Command wasm rebuilds the embedded JavaScript engine from its npm package, and its machine code.
 // Run it from the repository's root, through `make generate`.
 package main
 
@@ -19,6 +19,9 @@ func main() {
 		log.Fatal(err)
 	}
 	if err := os.WriteFile("internal/quickjs/quickjs.wasm", wasm, 0o644); err != nil {
+		log.Fatal(err)
+	}
+	if err := writeMachineCode(wasm); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,0 +1,6 @@
+package native
+
+import _ "embed" // for builtIn
+
+//go:embed arm64.bin
+var builtIn []byte
