@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,13 @@ grants given here, whatever policy the run had.`,
 	cmd.Flags().BoolVar(&how.Expired, "expired", false, "also carry out the on_expiry of overdue gates")
 	cmd.Flags().Var(nonEmpty(&void), "void", "cancel this `finalizer` of the run, at once")
 	code := a.addCodeFlags(cmd).withOverride(cmd)
+	cmd.Flags().Func("folder", "this host's copy of the workflow's `folder`, for a run that another host started", func(path string) (err error) {
+		if path, err = filepath.Abs(path); err == nil {
+			code.Folder, err = filepath.EvalSymlinks(path)
+		}
+		return err
+	})
+	cmd.MarkFlagsMutuallyExclusive("folder", "all")
 	acceptProject(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if void != "" && (*all || how.Expired) {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -26,6 +27,7 @@ func TestWorkerLimits(t *testing.T) {
 	for name, part := range map[string]func(*cluster){
 		"a silent database": stopsWithoutDatabase, "the run time": continuesPastRunTime, "serve's backlog": serveRefusesBacklog,
 		"runs that nobody takes": leftRunsAreBounded, "a deadly run": deadlyRunIsSetAside, "full slots": busyWorkerKeepsNoJob,
+		"drain on another host": drainsFromACopy,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -179,4 +181,21 @@ func busyWorkerKeepsNoJob(c *cluster) {
 	run := a.call("start_run", `{"workflow_id":"counter"}`).at("run_id")
 	busy.until("it to take the job", func() bool { return c.sql(`SELECT FROM realm.river_job WHERE attempted_by IS NOT NULL`) == 2 })
 	c.launch("idle", other).until("the first step", func() bool { return len(c.verified(run).Run.Completed) > 0 })
+}
+
+func drainsFromACopy(c *cluster) {
+	c.writeHook(lookStep+"  tidy: { description: Tidy., execution: finalizer, on_outcome: always, handler: tidy }\n",
+		strings.Replace(ledgerCode, "report:", "tidy: { execute: () => ({ data: {} }) }, report:", 1))
+	c.hold("look", "")
+	runID, own := c.listen().accept(`"id":1`), c.copyProject()
+	c.must(os.RemoveAll(c.folder))
+	worker := c.worker("a", own)
+	worker.until("the step", c.allCaught)
+	worker.kill()
+	c.succeed("run", "abandon", runID)
+	c.succeed("run", "drain", runID)
+	c.succeed("run", "drain", runID, "--force", "--folder", own)
+	if run := c.verified(runID).Run; !slices.Contains(run.Completed, "tidy") {
+		c.Errorf("the finalizer did not run:\n%s", c.inspect(runID))
+	}
 }

@@ -34,8 +34,16 @@ func expiry(gate *record.Gate) string {
 
 // Drain lists or runs the finalizers that one run owes.
 func (d *Desk) Drain(ctx context.Context, runID string, how Draining) error {
+	stored, err := d.find(ctx, runID)
+	if err != nil {
+		return err
+	}
+	load := d.Load
+	if d.leftToWorkers(stored) && !how.Force { // this host may lack the project
+		load = d.handOver
+	}
 	var settled settlements
-	run, err := d.load(ctx, runID, settled.observe)
+	run, err := load(ctx, stored, settled.observe)
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,14 @@ type Worker struct {
 	Drive func(runID string, waited time.Duration) (again time.Time)
 }
 
+// warnings leaves out the counts that River logs every few seconds.
+type warnings struct{ slog.Handler }
+
+// Enabled implements slog.Handler.
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}
+
 // Queue hands jobs to a Worker.
 type Queue struct {
 	store  *Store
@@ -44,6 +52,8 @@ type Queue struct {
 
 	mu     sync.Mutex
 	inHand map[int64]int
+
+	missing map[string]bool // the workers that freeAbandoned last found without their lock
 }
 
 // Work makes this handle a worker's, whose writes add no jobs, and takes jobs until the queue is stopped.
@@ -62,7 +72,7 @@ func (s *Store) Work(ctx context.Context, worker Worker) (*Queue, error) {
 	river.AddWorker(workers, river.WorkFunc(q.work))
 	// A job has no time limit, since its run has one.
 	q.client, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{
-		ID: id, Schema: schema, Workers: workers, Logger: worker.Log, Queues: queues, JobTimeout: -1,
+		ID: id, Schema: schema, Workers: workers, Logger: slog.New(warnings{worker.Log.Handler()}), Queues: queues, JobTimeout: -1,
 		FetchCooldown: fetchCooldown, FetchPollInterval: pollEvery, CompletedJobRetentionPeriod: keepCompleted,
 	})
 	running, stop := context.WithCancel(context.Background())
@@ -112,11 +122,16 @@ func (q *Queue) freeAbandoned(ctx context.Context, self string) error {
 	const holder = `attempted_by[cardinality(attempted_by)]`
 	s := q.store
 	holders, err := get[[]string](ctx, s, nil, `SELECT array_agg(DISTINCT `+holder+`) FROM realm.river_job WHERE state = 'running'`)
+	missingBefore := q.missing
+	q.missing = map[string]bool{}
 	for _, id := range holders {
 		if id != self {
 			if alive, err := s.DriverAlive(ctx, id); err != nil {
 				return err
 			} else if alive {
+				continue
+			}
+			if q.missing[id] = true; !missingBefore[id] { // one whose connection broke takes its lock again at once
 				continue
 			}
 		}
