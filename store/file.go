@@ -56,6 +56,9 @@ func NewFile(path string, patience time.Duration) *File {
 	return &File{file: boltfile.New(path, format, patience)}
 }
 
+// Files returns the paths that belong to a store at path: its file, and its folder of locks.
+func Files(path string) []string { return []string{path, path + ".locks"} }
+
 // String returns the file's path.
 func (s *File) String() string { return s.file.Path() }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/agent"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -182,9 +183,9 @@ func (a *app) agent(ctx context.Context, opts agentOptions) error {
 	}
 
 	err = j.loadCode(ctx, console.Observe)
-	if failed, ok := errors.AsType[*loadError](err); ok && j.runID != "" && ctx.Err() == nil {
+	if failed, ok := errors.AsType[*assemble.LoadError](err); ok && j.runID != "" && ctx.Err() == nil {
 		_, err = engine.FailLoad(ctx, j.runs, j.runID)
-		return errors.Join(failed.cause, err)
+		return errors.Join(failed.Cause, err)
 	} else if err != nil {
 		return err
 	}

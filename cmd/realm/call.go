@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,7 +103,7 @@ func (a *app) call(ctx context.Context, path string, c call, opts *codeOptions) 
 }
 
 func isCode(path string) bool {
-	return hasExtension(path, ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, strings.ToLower(filepath.Ext(path)))
 }
 
 // openCode opens an extension file, or else a workflow.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/fixture"
 	"github.com/palisade-dev/palisade/internal/safetext"
 )
@@ -96,7 +97,7 @@ func (a *app) test(ctx context.Context, path string, opts testOptions) error {
 
 func (a *app) printResult(result fixture.Result) {
 	for _, line := range result.Log {
-		safetext.Block(a.stderr, guestLogPrefix, line)
+		safetext.Block(a.stderr, assemble.GuestLogPrefix, line)
 	}
 	if result.Failure == nil {
 		safetext.Linef(a.stdout, "  PASS %s", result.Fixture.Name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/mermaid"
 	"github.com/palisade-dev/palisade/loader"
 )
@@ -30,7 +31,7 @@ run started with, whatever PATH now holds, and is coloured by the run's results.
 			if runID != "" {
 				return a.graphRun(cmd.Context(), runID)
 			}
-			project, err := loader.Open(workflowFile(args[0]), loader.Options{Root: root, Offline: true})
+			project, err := loader.Open(assemble.WorkflowFile(args[0]), loader.Options{Root: root, Offline: true})
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/palisade-dev/palisade/internal/assemble"
 )
 
 func (a *app) hashCommand() *cobra.Command {
@@ -22,7 +24,7 @@ code that it imports. No code runs. PATH is a workflow or an extension file.`,
 			return err
 		}
 		if err := project.ReadCode(cmd.Context()); err != nil {
-			return &loadError{err}
+			return &assemble.LoadError{Cause: err}
 		}
 		hash, err := project.Hash()
 		if err == nil {

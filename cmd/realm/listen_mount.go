@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/webhook"
 	"github.com/palisade-dev/palisade/loader"
@@ -61,7 +62,7 @@ func (l *listener) readRoutes() (projects []*loader.Project, routes map[string]w
 	for _, path := range l.paths {
 		project, err := openWorkflow(path, l.code)
 		if err != nil {
-			return nil, nil, fmt.Errorf("failed to load workflow '%s': %w", workflowFile(path), err)
+			return nil, nil, fmt.Errorf("failed to load workflow '%s': %w", assemble.WorkflowFile(path), err)
 		}
 		l.app.warn(project.Workflow.Diagnostics)
 		id, hook := project.Workflow.ID, project.Workflow.Webhook

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/internal/agent"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/operate"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/statusline"
@@ -100,7 +101,7 @@ func (a *app) explain(err error) {
 		return
 	}
 	prefix := "Error: "
-	if errors.As(err, new(refusal)) || errors.As(err, new(*loadError)) {
+	if errors.As(err, new(refusal)) || errors.As(err, new(*assemble.LoadError)) {
 		prefix = ""
 	}
 	a.explainIndented(prefix, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/mcpserver"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/safetext"
@@ -115,7 +116,7 @@ func (r *rig) loadDefinition(ctx context.Context, definition []byte, run *record
 	if run != nil {
 		err = r.openRun(ctx, run)
 	} else {
-		r.project, err = openStored(definition, r.code)
+		r.project, err = assemble.OpenStored(definition, r.code.Options)
 	}
 	if err != nil {
 		return err

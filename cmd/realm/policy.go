@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/policyfile"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
+	"github.com/palisade-dev/palisade/store"
 	"github.com/palisade-dev/palisade/store/postgres"
 )
 
@@ -58,7 +60,7 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 	// A command that needs neither the store nor the log works without a place for them.
 	storePath, unplaced := a.localStore()
 	if unplaced == nil {
-		o.Reserved = append(o.Reserved, storePath, storePath+".locks")
+		o.Reserved = append(o.Reserved, store.Files(storePath)...)
 	}
 	if location := a.storeLocation(); postgres.IsURL(location) {
 		variables, files := postgres.Credentials(location)
@@ -67,7 +69,7 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 	if o.logPath == "" && unplaced != nil {
 		o.EffectLog = effectlog.Unplaced(errors.New("there is no store to put it beside"))
 	} else {
-		o.EffectLog = effectlog.New(cmp.Or(o.logPath, filepath.Join(filepath.Dir(storePath), "effects.jsonl")), o.logLimit)
+		o.EffectLog = effectlog.New(cmp.Or(o.logPath, assemble.EffectLogBeside(storePath)), o.logLimit)
 	}
 	o.Notice = func(text string) { safetext.Linef(a.stderr, "%s", text) }
 	return nil

@@ -2,22 +2,16 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader"
-	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
-
-const guestLogPrefix = "[extension] "
 
 // codeOptions are the flags of every command that loads a project's code.
 type codeOptions struct {
@@ -79,94 +73,29 @@ func givenFlags(flags *pflag.FlagSet) (words []string) {
 	return words
 }
 
-func hasExtension(path string, endings ...string) bool {
-	for _, ending := range endings {
-		if strings.EqualFold(filepath.Ext(path), ending) {
-			return true
-		}
-	}
-	return false
-}
-
-// workflowFile returns a workflow file's path, or that of the workflow.yaml in a folder.
-func workflowFile(path string) string {
-	if hasExtension(path, ".yaml", ".yml") {
-		return path
-	}
-	return filepath.Join(path, "workflow.yaml")
-}
-
 func openWorkflow(path string, opts *codeOptions) (*loader.Project, error) {
-	return loader.Open(workflowFile(path), opts.Options)
+	return loader.Open(assemble.WorkflowFile(path), opts.Options)
 }
 
-func openStored(definition []byte, opts *codeOptions) (*loader.Project, error) {
-	document, err := jsonv.Parse(string(definition))
-	if err != nil {
-		return nil, fmt.Errorf("The stored workflow cannot be read: %w", err)
-	}
-	return loader.OpenStored(document, opts.Options)
-}
-
-// loadError means that a project's code did not load.
-type loadError struct{ cause error }
-
-func (e *loadError) Error() string { return "Error loading extensions: " + e.cause.Error() }
-func (e *loadError) Unwrap() error { return e.cause }
-
-// loadCode loads a project's code into the sandbox, and checks the workflow
-// against it. Its error is a *loadError, a *loader.PinError or a *workflow.Error.
+// loadCode loads a project's code into the sandbox. See assemble.Code.Load.
 func (a *app) loadCode(ctx context.Context, project *loader.Project, opts *codeOptions) (*jsbridge.Extensions, error) {
-	if err := a.readCode(ctx, project); err != nil {
-		return nil, err
-	}
-	if opts.vet != nil {
-		if err := opts.vet(project); err != nil {
-			return nil, err
-		}
-	}
-	if project.SecretsErr != nil {
-		a.explainIndented("⚠ ", project.SecretsErr)
-		a.notice("⚠ " + opts.doing + " with SENTINEL credentials — execution paths still require real secret resolution.")
-	}
-	extensions, err := jsbridge.Load(ctx, project, a.guestOptions(project, opts))
-	if err != nil {
-		return nil, &loadError{project.ExplainRoot(err)}
-	}
-	if project.Workflow != nil {
-		if err := project.Workflow.Check(extensions); err != nil {
-			extensions.Close()
-			return nil, err
-		}
-	}
-	return extensions, nil
+	return a.codeLoader(opts).Load(ctx, project)
 }
 
-// readCode reads a project's code, and runs none of it.
-func (a *app) readCode(ctx context.Context, project *loader.Project) error {
-	if project.HasCode() {
-		jsbridge.Warm()
+func (a *app) codeLoader(opts *codeOptions) assemble.Code {
+	vet := func(project *loader.Project) error {
+		if opts.vet != nil {
+			if err := opts.vet(project); err != nil {
+				return err
+			}
+		}
+		if project.SecretsErr != nil {
+			a.explainIndented("⚠ ", project.SecretsErr)
+			a.notice("⚠ " + opts.doing + " with SENTINEL credentials — execution paths still require real secret resolution.")
+		}
+		return nil
 	}
-	err := project.LoadCode(ctx)
-	for _, text := range project.Notices {
-		a.notice(text)
-	}
-	if errors.As(err, new(*loader.PinError)) {
-		return err
-	} else if err != nil {
-		return &loadError{project.ExplainRoot(err)}
-	}
-	return nil
+	return assemble.Code{Limits: opts.Limits, Record: opts.record, Log: a.stderr, Vet: vet}
 }
 
 func (a *app) notice(text string) { safetext.Linef(a.stderr, "%s", text) }
-
-func (a *app) guestOptions(project *loader.Project, opts *codeOptions) jsbridge.Options {
-	return jsbridge.Options{
-		Limits: opts.Limits,
-		Cache:  project.Cache,
-		Log:    func(line string) { safetext.Block(a.stderr, guestLogPrefix, line) },
-		Notice: a.notice,
-		Record: opts.record,
-	}
-}

@@ -54,10 +54,10 @@ func (a *app) reproduce(ctx context.Context, runID string, code *codeOptions) er
 	if err := r.openRun(ctx, run); err != nil {
 		return err
 	}
-	if err := a.readCode(ctx, r.project); err != nil {
+	if err := a.codeLoader(code).Read(ctx, r.project); err != nil {
 		return err
 	}
-	again := &jsbridge.Reproduction{Project: r.project, Options: a.guestOptions(r.project, code), Run: run.Origin}
+	again := &jsbridge.Reproduction{Project: r.project, Options: a.codeLoader(code).GuestOptions(r.project), Run: run.Origin}
 	defer again.Close()
 	attempts, total := map[string]int{}, 0
 	for recording, resources := range engine.Recordings(r.project.Workflow, changes) {

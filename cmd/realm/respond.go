@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/operate"
 )
 
@@ -30,7 +31,7 @@ ends. It runs no other step: a waiting agent goes on, or else use advance.`,
 		if choice.GateID == "" || choice.Choice == "" {
 			return usageError(cmd, "--gate and --choice are required; 'realm run inspect' shows both")
 		}
-		if choice.By = strings.TrimSpace(choice.By); cmd.Flags().Changed("by") && !isName(choice.By) {
+		if choice.By = strings.TrimSpace(choice.By); cmd.Flags().Changed("by") && !assemble.IsName(choice.By) {
 			return errors.New("--by must be 1 to 200 characters, with no control characters.")
 		}
 		return a.atDesk(cmd, code, func(ctx context.Context, desk *operate.Desk) error { return desk.Respond(ctx, args[0], choice) })

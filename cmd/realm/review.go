@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/review"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/policygen"
@@ -69,7 +70,7 @@ Exits 0 if the project passes, 1 if it fails, and 2 if it could not be reviewed.
 			}
 		}
 		if o.Path, o.Extension = args[0], isCode(args[0]); !o.Extension {
-			o.Path = workflowFile(o.Path)
+			o.Path = assemble.WorkflowFile(o.Path)
 		}
 		o.Loader, o.Waivers = code.Options, code.waivers
 		policyFile := cmp.Or(code.file, os.Getenv("REALM_POLICY"))

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/palisade-dev/palisade/internal/safetext"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/statusline"
 	"github.com/palisade-dev/palisade/loader/diag"
 	"github.com/palisade-dev/palisade/store"
@@ -119,8 +119,4 @@ func (a *app) close() {
 	}
 }
 
-func (a *app) warn(diagnostics diag.List) {
-	for _, warning := range diagnostics.Warnings() {
-		safetext.Linef(a.stderr, "⚠ %s", warning.Message)
-	}
-}
+func (a *app) warn(diagnostics diag.List) { assemble.Warn(a.stderr, diagnostics) }

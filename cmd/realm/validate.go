@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader"
@@ -147,7 +148,7 @@ func (a *app) openToValidate(ctx context.Context, opts validateOptions) (*loader
 	} else if err != nil {
 		return nil, err
 	}
-	return openStored(definition, opts.code)
+	return assemble.OpenStored(definition, opts.code.Options)
 }
 
 func (a *app) printValid(v verdict, tooStrict, explain bool) {

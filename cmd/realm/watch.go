@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/watch"
 )
@@ -28,7 +29,7 @@ or code change. A bad edit is reported, and the last good copy stays. Ctrl+C end
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
-		return a.watch(ctx, workflowFile(args[0]), code)
+		return a.watch(ctx, assemble.WorkflowFile(args[0]), code)
 	}
 	return cmd
 }

@@ -8,17 +8,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader"
-	"github.com/palisade-dev/palisade/loader/identity"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
-	"github.com/palisade-dev/palisade/sandbox/policy"
 	"github.com/palisade-dev/palisade/store"
 )
 
@@ -43,7 +41,7 @@ type rig struct {
 // newRig takes the command's name, for claims and evidence. The caller closes the rig.
 func (a *app) newRig(channel string, code *codeOptions) (r *rig, err error) {
 	r = &rig{app: a, code: code}
-	if r.program, err = program(channel); err != nil {
+	if r.program, err = assemble.Program(channel); err != nil {
 		return nil, err
 	}
 	r.runs, err = a.runs()
@@ -69,18 +67,9 @@ func (r *rig) openWorkflow(path string, params jsonv.Value) (err error) {
 }
 
 // openRun reads the project of a stored run, with the workflow that it started with.
-func (r *rig) openRun(ctx context.Context, run *record.Run) error {
-	definition, err := r.runs.Definition(ctx, run.DefinitionHash)
-	if err != nil {
-		return err
-	}
-	code := *r.code
-	code.Snapshots = map[string]string{}
-	for name, snapshot := range run.ContextSnapshots {
-		code.Snapshots[name] = snapshot.ContentHash
-	}
+func (r *rig) openRun(ctx context.Context, run *record.Run) (err error) {
 	r.run = run
-	r.project, err = openStored(definition, &code)
+	r.project, err = assemble.OpenRun(ctx, r.runs, run, r.code.Options)
 	return err
 }
 
@@ -103,8 +92,7 @@ func (r *rig) loadCode(ctx context.Context, observer func(engine.Event)) (err er
 	r.extensions, err = r.app.loadCode(ctx, r.project, &code)
 	r.app.warn(r.project.Warnings)
 	if r.run != nil {
-		load := record.Load{At: record.At(time.Now()), PolicyHash: r.project.Broker.PolicyHash(), Effects: r.loadEffects()}
-		if err := engine.NoteLoad(context.WithoutCancel(ctx), r.runs, r.run.ID, load); err != nil {
+		if err := assemble.NoteLoad(ctx, r.runs, r.run.ID, r.project); err != nil {
 			return err
 		}
 	}
@@ -116,13 +104,9 @@ func (r *rig) loadCode(ctx context.Context, observer func(engine.Event)) (err er
 
 func (r *rig) runDefinition() *workflow.Definition { return cmp.Or(r.definition, r.project.Workflow) }
 
-func (r *rig) loadEffects() []policy.Effect { return r.project.Broker.Loaded().Effects }
-
 func (r *rig) makeEngine(observer func(engine.Event)) {
-	r.engine = engine.New(engine.Config{
-		Store: r.runs, Definition: r.runDefinition(), Extensions: r.extensions, Identity: r.project.Identity(),
-		Limits: r.code.Limits, ReadFile: r.project.ReadFile, Program: r.program, Observer: observer,
-		PolicyHash: r.project.Broker.PolicyHash(), LoadEffects: r.loadEffects,
+	r.engine = assemble.Engine(r.project, engine.Config{
+		Store: r.runs, Definition: r.definition, Extensions: r.extensions, Limits: r.code.Limits, Program: r.program, Observer: observer,
 	})
 }
 
@@ -159,9 +143,7 @@ func (r *rig) attach(ctx context.Context) (err error) {
 	if r.driver, err = r.engine.Open(ctx, r.run.ID); err != nil {
 		return err
 	}
-	if recorded := r.driver.Drift(); recorded != nil {
-		safetext.Linef(r.app.stderr, "%s", identity.DriftWarning(recorded, r.project.Identity()))
-	}
+	assemble.WarnOfDrift(r.app.stderr, r.driver, r.project)
 	return nil
 }
 

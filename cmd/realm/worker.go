@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/httpserve"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/safetext"
@@ -74,7 +75,7 @@ func (w *worker) run(ctx context.Context, paths []string) error {
 	}()
 	for _, path := range paths {
 		if err := w.mount(ctx, path); err != nil {
-			return fmt.Errorf("failed to load workflow '%s': %w", workflowFile(path), err)
+			return fmt.Errorf("failed to load workflow '%s': %w", assemble.WorkflowFile(path), err)
 		}
 	}
 	if len(w.copies) == 0 {

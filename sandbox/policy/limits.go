@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -75,4 +76,12 @@ func (l Limits) MemoryExceeded() *LimitError {
 // OutputExceeded returns the error for passing Output.
 func (l Limits) OutputExceeded() *LimitError {
 	return &LimitError{"output size", l.Output.String(), "--max-output"}
+}
+
+// Or returns l, with other's limit in place of each that is zero.
+func (l Limits) Or(other Limits) Limits {
+	return Limits{
+		LoadTime: cmp.Or(l.LoadTime, other.LoadTime), CPU: cmp.Or(l.CPU, other.CPU), RunTime: cmp.Or(l.RunTime, other.RunTime),
+		Memory: cmp.Or(l.Memory, other.Memory), Output: cmp.Or(l.Output, other.Output),
+	}
 }

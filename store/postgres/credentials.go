@@ -27,3 +27,6 @@ func Credentials(location string) (variables, files []string) {
 	}
 	return variables, slices.DeleteFunc(files, func(path string) bool { return path == "" })
 }
+
+// Credentials is the function of that name, for the store's own URL.
+func (s *Store) Credentials() (variables, files []string) { return Credentials(s.url) }

@@ -31,6 +31,7 @@ const (
 // through a pooler that shares them between transactions.
 type Store struct {
 	shown   string
+	url     string
 	pool    *pgxpool.Pool
 	session *session
 	jobs    func() (*river.Client[pgx.Tx], error) // for inserts
@@ -68,7 +69,7 @@ func New(url string) (*Store, error) {
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "realm")
 	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
 	conn.RuntimeParams["jit"] = "off" // without statistics, as after a copy, compiling costs a lookup half a second
-	s := &Store{shown: shown, session: newSession(conn.Copy())}
+	s := &Store{shown: shown, url: url, session: newSession(conn.Copy())}
 	if s.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return nil, s.explain(err)
 	}

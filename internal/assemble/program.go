@@ -1,4 +1,4 @@
-package main
+package assemble
 
 import (
 	"errors"
@@ -14,15 +14,15 @@ import (
 
 const maxOperatorName = 200
 
-// isName reports whether text can be recorded as who did something.
-func isName(text string) bool {
+// IsName reports whether text can be recorded as who did something.
+func IsName(text string) bool {
 	return text != "" && utf8.RuneCountInString(text) <= maxOperatorName && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// program returns the name that claims and evidence carry.
-func program(channel string) (record.Program, error) {
+// Program returns the name that claims and evidence carry.
+func Program(channel string) (record.Program, error) {
 	if name := strings.TrimSpace(os.Getenv("REALM_OPERATOR")); name != "" {
-		if !isName(name) {
+		if !IsName(name) {
 			return record.Program{}, errors.New("REALM_OPERATOR must be at most 200 characters, with no control characters.")
 		}
 		return record.Program{By: name, BySource: "ambient", Channel: channel}, nil
