@@ -57,20 +57,17 @@ func (d *Driver) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, change := range changes {
-		if err := d.absorb(change); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.absorb(changes...)
 }
 
-func (d *Driver) absorb(change record.Change) error {
-	if err := d.run.Apply(change); err != nil {
-		return err
-	}
-	for i := range change.Facts {
-		d.observe(&change.Facts[i])
+func (d *Driver) absorb(changes ...record.Change) error {
+	for _, change := range changes {
+		if err := d.run.Apply(change); err != nil {
+			return err
+		}
+		for i := range change.Facts {
+			d.observe(&change.Facts[i])
+		}
 	}
 	return nil
 }
@@ -197,3 +194,24 @@ func (d *Driver) Eligible() (steps []*workflow.Step, obstacles []Obstacle) {
 	}
 	return steps, obstacles
 }
+
+// Ready returns, in file order, the first steps of a kind that can run now. Its cost does not grow with the workflow.
+func (d *Driver) Ready(kind workflow.Execution, limit int) (steps []*workflow.Step) {
+	if d.ending != nil || d.gate != nil {
+		return nil
+	}
+	q := d.queueOf(kind)
+	for step := d.first(kind); step != nil && len(steps) < limit; step = d.first(kind) {
+		if len(steps) == 0 || steps[len(steps)-1] != step { // a queue may hold a step twice
+			steps = append(steps, step)
+		}
+		q.drop()
+	}
+	for _, step := range steps {
+		q.add(step.Index)
+	}
+	return steps
+}
+
+// Failure says why a step of the workflow failed.
+func (d *Driver) Failure(step string) string { return d.nodes[d.plan.Step(step).Index].failure }

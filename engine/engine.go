@@ -139,7 +139,19 @@ func (e *Engine) Start(ctx context.Context, opts StartOptions) (*Driver, error) 
 // Open returns a driver for a stored run. The engine's definition must be the
 // one that the run started with, which the store keeps under its DefinitionHash.
 func (e *Engine) Open(ctx context.Context, runID string) (*Driver, error) {
+	return e.open(ctx, runID, nil)
+}
+
+// Resume is Open for a run that record.Fold made. It reads only what was stored since.
+func (e *Engine) Resume(ctx context.Context, run *record.Run) (*Driver, error) {
+	return e.open(ctx, run.ID, run.Folded())
+}
+
+func (e *Engine) open(ctx context.Context, runID string, known []record.Change) (*Driver, error) {
 	d := e.newDriver(runID)
+	if err := d.absorb(known...); err != nil {
+		return nil, err
+	}
 	if err := d.Refresh(ctx); err != nil {
 		return nil, err
 	}

@@ -59,15 +59,16 @@ func (d *Driver) Await(ctx context.Context, reply Reply, seen int) Reply {
 	if reply.Action != ActionStop {
 		reply.Hint = ""
 	}
+	counted := map[string]bool{}
 	for i := seen; i < len(d.run.Evidence); i++ {
-		d.recount(&reply, &d.run.Evidence[i])
+		d.recount(&reply, &d.run.Evidence[i], counted)
 	}
 	d.finishReply(&reply)
 	return reply
 }
 
 // recount adds an entry to a reply, as the driver that wrote it would have.
-func (d *Driver) recount(reply *Reply, entry *record.Evidence) {
+func (d *Driver) recount(reply *Reply, entry *record.Evidence, counted map[string]bool) {
 	step := d.plan.Step(entry.Step)
 	if step == nil || step.Execution == workflow.Agent || entry.Kind == record.KindGateResponse {
 		return
@@ -76,8 +77,8 @@ func (d *Driver) recount(reply *Reply, entry *record.Evidence) {
 		reply.Warnings = append(reply.Warnings, entry.Warn)
 	}
 	n := &d.nodes[step.Index]
-	if !slices.Contains(reply.Ran, step.Name) {
-		reply.Ran = append(reply.Ran, step.Name)
+	if !counted[step.Name] {
+		reply.Ran, counted[step.Name] = append(reply.Ran, step.Name), true
 		if n.state == record.Failed && step.Execution == workflow.Finalizer {
 			reply.Warnings = append(reply.Warnings, n.failure)
 		}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -21,6 +22,8 @@ type guest struct {
 	handles  handles
 	lastID   int // of timers, work and handles
 	stalls   int // see stallsPerMillisecond
+
+	runParams jsonv.Value // if the code fetches them
 
 	// These are used only on a recorder's tape. See firstEffectID.
 	inEffect  bool

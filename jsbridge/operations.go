@@ -30,6 +30,8 @@ var operations = sync.OnceValue(func() op.Table {
 		"task.fail":        (*guest).taskFailed,
 		"resources.get":    (*guest).getResource,
 		"resources.names":  (*guest).resourceNames,
+		"params.get":       (*guest).getParam,
+		"params.names":     (*guest).paramNames,
 		"provider.tool":    (*guest).callTool,
 		"provider.explain": (*guest).explainFailure,
 		"timer.start":      (*guest).startTimer,

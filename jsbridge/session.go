@@ -48,9 +48,15 @@ func (s *session) Close() {
 	}
 }
 
+// maxSentParams is the size above which a handler fetches the run params that it reads, so that no other step pays for them.
+const maxSentParams = 4 << 10
+
 func (s *session) CallHandler(ctx context.Context, call engine.HandlerCall) (engine.HandlerResult, record.Report, error) {
-	data, rest, report, err := s.call(&task{ctx: ctx, attempt: s.attemptAt(call.Step), resources: call.Resources}, kindHandler, call.Handler,
-		orEmpty(call.Params), jsonv.String(s.runID), orEmpty(call.RunParams), orEmpty(call.Config))
+	t, runParams := &task{ctx: ctx, attempt: s.attemptAt(call.Step), resources: call.Resources}, orEmpty(call.RunParams)
+	if large, _ := runParams.Exceeds(maxSentParams); large {
+		t.runParams, runParams = runParams, jsonv.Null()
+	}
+	data, rest, report, err := s.call(t, kindHandler, call.Handler, orEmpty(call.Params), jsonv.String(s.runID), runParams, orEmpty(call.Config))
 	note := func(key string) *string {
 		if message, given := rest.Get(key).AsString(); given {
 			return &message
@@ -112,6 +118,7 @@ func (s *session) call(t *task, k kind, name string, args ...jsonv.Value) (data,
 			return data, rest, report, err
 		}
 	}
+	s.guest.runParams = t.runParams.Or(s.guest.runParams) // code may keep a context beyond its step
 	err = s.guest.run(t, "call"+k.title(), sandbox.JSON(jsonv.Array(append([]jsonv.Value{jsonv.String(name)}, args...)...).String()))
 	report = record.Report{Stack: t.stack, Effects: append(report.Effects, t.effects.Effects...), CPUMillis: float64(t.computed().Microseconds()) / 1000, MemoryBytes: int64(s.guest.instance.MemoryUsed())}
 	if stopped, ok := errors.AsType[*sandbox.Stopped](err); ok {

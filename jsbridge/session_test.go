@@ -108,6 +108,30 @@ func TestResourcesAreFetchedOnDemandAndActAsAnObject(t *testing.T) {
 	}
 }
 
+func TestLargeRunParamsCostOnlyTheStepsThatReadThem(t *testing.T) {
+	small, _ := jsonv.Parse(`{"z":{"n":1},"7":null,"__proto__":[1],"\ud800":2,"a\u0000é":3}`)
+	params := small.With(jsonv.F("text", jsonv.String(strings.Repeat("x", 8<<20))))
+	for body, want := range map[string]string{
+		`p.z.n++`:            `1`,
+		`(delete p.text, p)`: small.String(),
+		`{ ...structuredClone(p), text: undefined }`:                               small.String(),
+		`[p.text.length, "y" in p, Object.getPrototypeOf(p) === Object.prototype]`: `[8388608,false,true]`,
+	} {
+		p := handlerProject(t, "", "const p = context.run_params; return { data: "+body+" }")
+		session := p.session(p.load())
+		for range 2 {
+			result, report, err := session.CallHandler(t.Context(), engine.HandlerCall{Handler: "h", RunParams: params})
+			if err != nil {
+				t.Fatal(err)
+			}
+			expect(t, result.Data.String(), want)
+			if !strings.Contains(body, "text") && report.MemoryBytes > 8<<20 {
+				t.Errorf("%s took %d bytes", body, report.MemoryBytes)
+			}
+		}
+	}
+}
+
 func TestStacksPointAtTheFileAsWritten(t *testing.T) {
 	p := newProject(t, files{
 		"main.ts": "import { check } from './in (parens)/check.cjs';\n\ninterface Unused {\n  a: number;\n}\n" +

@@ -7,6 +7,7 @@ import (
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
+	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -21,7 +22,8 @@ type task struct {
 	isLoad    bool
 	attempt   broker.Attempt
 	resources engine.Resources
-	question  *question // set if the task asks a provider module
+	runParams jsonv.Value // set if the code fetches them
+	question  *question   // set if the task asks a provider module
 
 	// Made on first use, since most attempts only compute.
 	workCtx    context.Context
@@ -109,6 +111,21 @@ func (g *guest) getResource(args op.Args) (sandbox.Value, error) {
 		}
 	}
 	return nil, nil
+}
+
+func (g *guest) getParam(args op.Args) (sandbox.Value, error) {
+	if value := g.runParams.Get(args.String(0)); !value.IsZero() {
+		return sandbox.JSON(value.String()), nil
+	}
+	return nil, nil
+}
+
+func (g *guest) paramNames(op.Args) (sandbox.Value, error) {
+	var names []string
+	for name := range g.runParams.All() {
+		names = append(names, name)
+	}
+	return sandbox.JSON(jsonv.Strings(names).String()), nil
 }
 
 func (g *guest) resourceNames(op.Args) (sandbox.Value, error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -68,6 +69,7 @@ func (a *app) serve(ctx context.Context, opts *serveOptions) error {
 	if opts.logRequests {
 		level = slog.LevelDebug
 	}
+	opts.http.MaxBody = mcp.DefaultMaxLineLength // as on stdin; no body is read before its token is checked
 	opts.http.Log, opts.http.LoopbackOnly = httpserve.NewLogger(a.stderr, level), access.NoToken
 
 	ctx, stop := interruptible(ctx)

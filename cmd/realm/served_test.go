@@ -81,7 +81,7 @@ func servedChecksRequests(t *testing.T, cache string) {
 		{"POST", "", servedPing, []string{"Host", "other.example"}, 403, "--accept-host"},
 		{"POST", "", servedPing, []string{"Origin", "https://other.example"}, 403, "--accept-origin"},
 		{"POST", "", servedPing, []string{"Origin", "null"}, 403, "--accept-origin"},
-		{"POST", "", strings.Repeat(" ", 1<<20+1), nil, 413, "Request body too large"},
+		{"POST", "", strings.Repeat(" ", 16<<20+1), nil, 413, "Request body too large"},
 		{"POST", "", "", nil, 400, "Invalid JSON in request body"},
 		{"POST", "", "[" + strings.Repeat(servedPing+",", 100) + servedPing + "]", nil, 400, "at most 100"},
 		{"POST", "", servedPing, []string{"Accept", "application/json"}, 406, "Client must accept both"},

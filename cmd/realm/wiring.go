@@ -140,7 +140,7 @@ func (r *rig) startOnce(ctx context.Context, opts engine.StartOptions, observer 
 
 // attach sets the rig's driver to the stored run, and warns if its code has changed.
 func (r *rig) attach(ctx context.Context) (err error) {
-	if r.driver, err = r.engine.Open(ctx, r.run.ID); err != nil {
+	if r.driver, err = r.engine.Resume(ctx, r.run); err != nil {
 		return err
 	}
 	assemble.WarnOfDrift(r.app.stderr, r.driver, r.project)

@@ -13,6 +13,7 @@ func Fold(changes []Change) (*Run, error) {
 		return nil, ErrNotFound
 	}
 	run := New()
+	run.folded = changes
 	for _, change := range changes {
 		if err := run.Apply(change); err != nil {
 			return nil, err
@@ -20,6 +21,9 @@ func Fold(changes []Change) (*Run, error) {
 	}
 	return run, nil
 }
+
+// Folded returns the changes that Fold was given, if it made the run.
+func (r *Run) Folded() []Change { return r.folded }
 
 // New returns a run to which no change has been applied.
 func New() *Run {

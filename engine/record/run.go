@@ -71,6 +71,7 @@ type Run struct {
 	// TraceBuffers holds, by step, the entries that wait for its answer.
 	TraceBuffers map[string][]TraceBatch `json:"-"`
 
+	folded       []Change
 	states       map[string]State
 	owed         int  // finalizers that are pending
 	driveFailing bool // the latest fact is a drive failure

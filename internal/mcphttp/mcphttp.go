@@ -32,6 +32,7 @@ type Handler struct {
 // New must be called before the server has a session.
 func New(server *mcp.Server, access Access) *Handler {
 	transport := func(options mcp.StreamableHTTPOptions) http.Handler {
+		options.MaxRequestBodyBytes = -1          // the HTTP server has the limit
 		options.DisableLocalhostProtection = true // Access checks the Host, and knows the operator's names
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &options)
 	}

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"container/list"
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/palisade-dev/palisade/engine"
@@ -70,7 +69,7 @@ func (d *drivers) with(ctx context.Context, runID string, work func(*seat) error
 		}
 	}()
 	err := work(s)
-	keep = s.driver != nil && !s.driver.Record().Terminal && (err == nil || errors.As(err, new(*engine.Error)))
+	keep = s.reusable(err)
 	return err
 }
 
@@ -149,7 +148,7 @@ func (c *call) open(s *seat) error {
 		return err
 	}
 	s.giveBack = giveBack
-	if s.driver, err = loaded.Open(c.life, run.ID); err != nil {
+	if s.driver, err = loaded.Resume(c.life, run); err != nil {
 		return err
 	}
 	if s.plan = p; s.driver.Drift() != nil {
@@ -167,14 +166,4 @@ func (c *call) read(runID string) (*record.Run, *plan, error) {
 	c.saw(run)
 	p, err := c.catalog.of(c.life, run)
 	return run, p, err
-}
-
-// visit returns a driver without code, which waits for no other call.
-func (c *call) visit(runID string) (*seat, error) {
-	_, p, err := c.read(runID)
-	if err != nil {
-		return nil, err
-	}
-	driver, err := p.bare.Open(c.life, runID)
-	return &seat{runID: runID, driver: driver, plan: p}, err
 }

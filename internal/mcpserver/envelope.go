@@ -18,6 +18,9 @@ const (
 	codeEmpty      = "VALIDATION_EMPTY_VALUE"
 )
 
+// maxOffered bounds the agent steps in one envelope, since each answer would otherwise bring all the others again.
+const maxOffered = 50
+
 func refuse(code, action, format string, args ...any) *engine.Error {
 	return &engine.Error{Code: code, AgentAction: action, Message: fmt.Sprintf(format, args...)}
 }
@@ -69,8 +72,8 @@ func errorFields(err *engine.Error, action string) []jsonv.Field {
 func (c *call) outcome(s *seat, reply engine.Reply, lead string) jsonv.Value {
 	run := s.driver.Record()
 	c.saw(run)
-	ready, _ := s.driver.Eligible()
-	actions := s.nextActions(ready, s.owed(ready, reply.Next))
+	asked := s.driver.Ready(workflow.Agent, maxOffered+1)
+	actions := s.nextActions(asked[:min(len(asked), maxOffered)], s.owed(s.driver.Ready(workflow.Auto, 1), reply.Next))
 	if reply.Status == engine.StatusBlocked && len(actions) > 0 {
 		reply.Action = engine.ActionResolvePrecondition // other work is ready, so this is no time to stop
 	} else if reply.Action == "" && reply.Next.Need == engine.NeedNothing {
@@ -81,7 +84,8 @@ func (c *call) outcome(s *seat, reply engine.Reply, lead string) jsonv.Value {
 		reply.Hint = pending
 	}
 	envelope := c.envelope(reply.Status, c.hint(s, reply, lead)).With(
-		texts("warnings", reply.Warnings), array("next_actions", actions), optional("agent_action", reply.Action),
+		texts("warnings", reply.Warnings), array("next_actions", actions), when(len(asked) > maxOffered, flag("more_actions", true)),
+		optional("agent_action", reply.Action),
 		when(reply.Status != engine.StatusOK, optional("stopped_step", reply.Step)),
 		some(texts("defaulted_steps", run.DefaultedSteps)), when(reply.AnswerIgnored, flag("answer_recorded", false)))
 	switch {
@@ -91,6 +95,7 @@ func (c *call) outcome(s *seat, reply engine.Reply, lead string) jsonv.Value {
 			envelope = envelope.With(s.gateFields(run.Claims[run.PendingGate.Step].Token)...)
 		}
 	case reply.Status == engine.StatusBlocked:
+		ready, _ := s.driver.Eligible()
 		envelope = envelope.With(nested("blocked_reason", texts("eligible_steps", names(ready)),
 			text("suggestion", cmp.Or(reply.Suggestion, "Follow next_actions, or call get_run_state."))))
 	case reply.Status == engine.StatusConfirmRequired:

@@ -55,6 +55,7 @@ type Server struct {
 	catalog catalog
 	library library
 	drivers drivers
+	visits  visits
 	created quota
 
 	// Steps run under life and not under their request, so that a client that
@@ -128,6 +129,7 @@ type call struct {
 	command string
 	// waiting ends with the request. It covers only waits, and never a step.
 	waiting context.Context
+	visited *seat
 	// These describe the run as last seen, if there is one.
 	runVersion int
 	runPhase   record.Phase
@@ -162,6 +164,7 @@ func (s *Server) handle(ctx context.Context, t tool, request *mcp.CallToolReques
 		}
 	}()
 	reply, err := t.run(c)
+	c.endVisit(err)
 	if asked, ok := errors.AsType[*question](err); ok {
 		return asked.result
 	} else if errors.As(err, new(plainError)) {

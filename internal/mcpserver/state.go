@@ -26,26 +26,23 @@ func (c *call) prospects(s *seat) ([]jsonv.Value, engine.Outlook, error) {
 }
 
 func (c *call) runState() (none jsonv.Value, err error) {
-	run, p, unresolved := c.read(c.runID)
-	if run == nil {
-		return none, unresolved
-	}
 	var (
+		run      *record.Run
+		p        *plan
 		actions  []jsonv.Value
 		outlook  engine.Outlook
 		holdings []engine.Holding
 		status   = "workflow_unresolved"
 	)
+	s, unresolved := c.visit(c.runID)
 	if unresolved == nil {
-		s := &seat{runID: run.ID, plan: p}
-		if s.driver, err = p.bare.Open(c.life, run.ID); err != nil {
-			return none, err
-		}
 		if actions, outlook, err = c.prospects(s); err != nil {
 			return none, err
 		}
-		run, holdings = s.driver.Record(), s.driver.Holdings()
+		run, p, holdings = s.driver.Record(), s.plan, s.driver.Holdings()
 		status = actionStatus(run, outlook, holdings)
+	} else if run, p, _ = c.read(c.runID); run == nil || p != nil { // a run is shown even if its plan cannot be read
+		return none, unresolved
 	}
 	health := run.Health(record.Checkup{
 		Now: time.Now(), Idle: record.DefaultIdle, Eligible: outlook.Eligible, Guards: outlook.Guards, DefinitionErr: unresolved,

@@ -77,7 +77,7 @@ func (c *call) advance() (jsonv.Value, error) {
 			for _, entry := range run.Evidence[seen:] {
 				by = cmp.Or(entry.DrivenBy, by)
 			}
-			reply.Warnings = append(reply.Warnings, earlierFailures(run, reply.Ran)...)
+			reply.Warnings = append(reply.Warnings, earlierFailures(s.driver, reply.Ran)...)
 		}
 		if s.driver.Record().Version == before {
 			lead = fmt.Sprintf("Run '%s': nothing ran.", s.runID)

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/palisade-dev/palisade/engine"
-	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
@@ -39,10 +37,17 @@ func (c *call) admit(workflowID, key string) error {
 }
 
 // earlierFailures tells of steps that may have failed while no call was waiting.
-func earlierFailures(run *record.Run, ran []string) (warnings []string) {
-	for _, step := range run.Failed {
-		if entry := ownEntry(run.Evidence, step); entry != nil && !slices.Contains(ran, step) {
-			warnings = append(warnings, fmt.Sprintf("Step '%s' failed earlier: %s", step, cmp.Or(run.Settled[step].Error, entry.Error)))
+func earlierFailures(driver *engine.Driver, ran []string) (warnings []string) {
+	untold := make(map[string]bool, len(driver.Record().Failed))
+	for _, step := range driver.Record().Failed {
+		untold[step] = true
+	}
+	for _, step := range ran {
+		delete(untold, step)
+	}
+	for _, step := range driver.Record().Failed {
+		if untold[step] {
+			warnings = append(warnings, fmt.Sprintf("Step '%s' failed earlier: %s", step, driver.Failure(step)))
 		}
 	}
 	return warnings

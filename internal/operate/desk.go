@@ -129,7 +129,7 @@ func (d *Desk) attach(ctx context.Context, run *record.Run) (*engine.Driver, err
 		}
 		d.latest = map[string]*engine.Engine{run.DefinitionHash: engine.New(engine.Config{Store: d.Runs, Definition: definition})}
 	}
-	driver, err := d.latest[run.DefinitionHash].Open(ctx, run.ID)
+	driver, err := d.latest[run.DefinitionHash].Resume(ctx, run)
 	if err == nil {
 		_, err = driver.Look(ctx)
 	}
@@ -145,7 +145,7 @@ func (d *Desk) handOver(ctx context.Context, run *record.Run, observer func(engi
 	if err != nil {
 		return nil, err
 	}
-	driver, err := engine.New(engine.Config{Store: d.Runs, Definition: definition, HandOver: true, Program: d.Program, Observer: observer}).Open(ctx, run.ID)
+	driver, err := engine.New(engine.Config{Store: d.Runs, Definition: definition, HandOver: true, Program: d.Program, Observer: observer}).Resume(ctx, run)
 	return &Loaded{Driver: driver, Workflow: definition, Program: d.Program, Release: func() {}}, err
 }
 

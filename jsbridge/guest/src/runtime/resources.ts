@@ -1,14 +1,19 @@
 import { host } from "./host";
 
-/** The traps of one `context.resources`. They are methods, so that making one costs little. */
+type Source = "resources" | "params";
+
+/** The traps of one object whose members the host holds. They are methods, so that making one costs little. */
 class Fetcher implements ProxyHandler<object> {
   declare fetched: Set<string> | undefined;
   declare isWhole: boolean | undefined;
+  declare source: Source;
+
+  constructor(source: Source) { this.source = source; }
 
   fetch(target: object, key: string | symbol): object {
     if (typeof key === "string" && !(this.fetched ??= new Set()).has(key)) {
       this.fetched.add(key);
-      const value = host<unknown>("resources.get", key);
+      const value = host<unknown>(`${this.source}.get`, key);
       if (value !== undefined) Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
     }
     return target;
@@ -18,7 +23,7 @@ class Fetcher implements ProxyHandler<object> {
     if (this.isWhole) return target;
     this.isWhole = true;
     // Keys read earlier go back in, so that the order is the run's.
-    for (const key of host<string[]>("resources.names")) {
+    for (const key of host<string[]>(`${this.source}.names`)) {
       const descriptor = Reflect.getOwnPropertyDescriptor(this.fetch(target, key), key);
       if (descriptor && Reflect.deleteProperty(target, key)) Object.defineProperty(target, key, descriptor);
     }
@@ -38,7 +43,7 @@ class Fetcher implements ProxyHandler<object> {
 const NativeProxy = Proxy;
 
 /**
- * `context.resources`. Each step's result is fetched when it is first read, so
- * a call costs the same however long the run is.
+ * `context.resources`, or large `run_params`. Each member is fetched when it is
+ * first read, so a call costs the same however large the run is.
  */
-export const lazyResources = (): object => new NativeProxy({}, new Fetcher());
+export const lazyObject = (source: Source): object => new NativeProxy({}, new Fetcher(source));

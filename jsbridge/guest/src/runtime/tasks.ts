@@ -5,7 +5,7 @@ import { buildExtension, type Extension, extensions, importExports, loadExtensio
 import { describeThrown } from "./failure";
 import { host } from "./host";
 import { library } from "./libraries";
-import { lazyResources } from "./resources";
+import { lazyObject } from "./resources";
 import { BadResult, type Encoded, encodeAdapterResult, encodeHandlerResult, toJSON } from "./results";
 
 const { apply } = Reflect;
@@ -51,7 +51,7 @@ export function build(...args: Parameters<typeof buildExtension>): void {
 
 export function callHandler(call: [name: string, params: unknown, runId: string, runParams: unknown, config: unknown]): void {
   const signal = newSignal();
-  const context = { run_id: call[2], run_params: call[3], config: call[4], resources: lazyResources() };
+  const context = { run_id: call[2], run_params: call[3] ?? lazyObject("params"), config: call[4], resources: lazyObject("resources") };
   void runTask(signal, find("handlers", call[0]), "execute", [{ params: call[1] }, context, signal], encodeHandlerResult);
 }
 
