@@ -42,7 +42,7 @@ func benchPackages(b *bench) {
 		b.realm("lower bound", "review", folder),
 	)
 	const peer = "Node importing them"
-	report(b, "validate with four packages, empty cache", s[1].time, s[0].time, peer, timesBetter(1.5))
+	report(b, "validate with four packages, empty cache", s[1].time, s[0].time, peer, timesBetter(3))
 	report(b, "validate with four packages, warm cache", s[2].time, s[0].time, peer, timesBetter(10))
 	report(b, "agent with four packages, warm cache", s[3].time, s[0].time, peer, 0)
 	report(b, "review with four packages, empty cache", s[4].time, s[0].time, peer, atMostTimes(1))
@@ -59,13 +59,15 @@ export default { handlers: { work: { async execute() {
   return { data: { ms: performance.now() - start } };
 } } } };`, setUp, work))
 	write(folder, "call.mjs", `import x from "./registry.mjs"; console.log(JSON.stringify(await x.handlers.work.execute())); process.exit();`)
-	reported := func(_ sample, output string) sample {
-		ms, _ := must(jsonv.Parse(output)).Lookup("data", "ms").AsNumber()
-		return sample{time: elapsed(ms * float64(time.Millisecond))}
-	}
 	args := append([]string{"extension", "call", folder, "handler", "work"}, grants...)
 	return func() sample { return reported(run(b.realmCommand(filepath.Join(b.scratch, "cache"), args), `"ms"`)) },
 		func() sample { return reported(run(nodeCommand(filepath.Join(folder, "call.mjs")), `"ms"`)) }
+}
+
+// reported takes the time that a command printed, in place of its own.
+func reported(_ sample, output string) sample {
+	ms, _ := must(jsonv.Parse(output)).Lookup("data", "ms").AsNumber()
+	return sample{time: elapsed(ms * float64(time.Millisecond))}
 }
 
 func benchHash(b *bench) {

@@ -22,15 +22,13 @@ func benchValidate(b *bench) {
 			write(edited, "registry.mjs", smallExtension+"// "+strconv.Itoa(edits))
 			return validateEdited()
 		},
-		b.coldRealm("Valid:", "workflow", "validate", folder),
 		b.realm("Run complete", "agent", "--workflow", folder),
 	)
 	const peer = "Node baseline"
 	report(b, "validate, small extension, warm cache", s[1].time, s[0].time, peer, timesBetter(10))
 	report(b, "  its peak memory", s[1].memory, s[0].memory, peer, timesBetter(2))
 	report(b, "validate, after an edit to the extension", s[2].time, s[0].time, peer, 0)
-	report(b, "validate, empty cache", s[3].time, s[0].time, peer, timesBetter(1.5))
-	report(b, "agent, three stored steps, warm cache", s[4].time, s[0].time, peer, 0)
+	report(b, "agent, three stored steps, warm cache", s[3].time, s[0].time, peer, 0)
 }
 
 // benchStoredStep takes a step's cost as what a long chain adds to a chain of

@@ -18,6 +18,8 @@ var groups = []struct {
 	run  func(*bench)
 }{
 	{"validate", benchValidate},
+	{"start", benchStart},
+	{"deno", benchDeno},
 	{"fixtures", benchFixtures},
 	{"packages", benchPackages},
 	{"hash", benchHash},

@@ -30,26 +30,6 @@ func callWork(session engine.Session) engine.HandlerResult {
 	return result
 }
 
-func benchInstance(b *bench) {
-	extensions := load(b.project(1, smallExtension))
-	defer extensions.Close()
-	quickJS := must(sandbox.Shared())
-	warm := extensions.NewSession("warm")
-	defer warm.Close()
-	s := sideBySide(9,
-		each(100, func() { must(quickJS.New(bareHost{}, policy.DefaultLimits().Memory)).Close() }),
-		each(100, func() {
-			session := extensions.NewSession("fresh")
-			callWork(session)
-			session.Close()
-		}),
-		each(100, func() { callWork(warm) }),
-	)
-	const peer = "new empty instance"
-	report(b, "fresh instance from the image, one call", s[1].time, s[0].time, peer, timesBetter(3))
-	report(b, "one more call", s[2].time, s[0].time, peer, 0)
-}
-
 var computations = []struct{ name, body string }{
 	{"calls", `const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2); return fib(27);`},
 	{"arithmetic", `let x = 0; for (let i = 0; i < 1e6; i++) x = (x * 31 + i) % 1000003; return x;`},
