@@ -2,8 +2,6 @@ package jsbridge
 
 import (
 	"encoding/binary"
-	"fmt"
-	"sync"
 
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -63,18 +61,12 @@ func (x *Extensions) restoreGuest(image *sandbox.Image, in setting) (*guest, err
 	})
 }
 
-var slowEngineNotice sync.Once
-
 func (x *Extensions) startGuest(in setting, start func(*sandbox.Engine, *guest) (*sandbox.Instance, error)) (*guest, error) {
 	engine, err := sandbox.Shared()
 	if err != nil {
 		return nil, err
 	}
-	if mode := engine.Mode(); mode.Interpreted != nil {
-		slowEngineNotice.Do(func() {
-			x.options.Notice(fmt.Sprintf("[realm] The JavaScript engine is %s. Code may need a higher --max-load-time or --max-cpu.", mode))
-		})
-	}
+	SayIfInterpreted(x.options.Notice)
 	g := &guest{Extensions: x, setting: in}
 	if g.instance, err = start(engine, g); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/cache"
@@ -48,6 +49,8 @@ type Extensions struct {
 	spare *guest
 	// image returns the heap that later guests start from, or nil if each must load the code itself.
 	image func() *sandbox.Image
+	// remade stands in for an image that the cache has lost.
+	remade atomic.Pointer[sandbox.Image]
 }
 
 // Load evaluates a project's code, checks what it exports, and builds what its
@@ -169,4 +172,15 @@ func (x *Extensions) UsesResources(name string) []string {
 // Warm starts readying the JavaScript engine, so that this overlaps with reading a project's code.
 func Warm() {
 	go sandbox.Shared() //nolint:errcheck // whoever needs the engine gets the error
+}
+
+var saidInterpreted sync.Once
+
+// SayIfInterpreted tells the operator, once in a process, that this host can only run code slowly.
+func SayIfInterpreted(notice func(text string)) {
+	saidInterpreted.Do(func() {
+		if why := sandbox.WhyInterpreted(); why != nil {
+			notice("[realm] The JavaScript engine is " + sandbox.Mode{Interpreted: why}.String() + ". Code may need a higher --max-load-time or --max-cpu.")
+		}
+	})
 }

@@ -145,9 +145,18 @@ func (x *Extensions) newGuest(ctx context.Context, attempt broker.Attempt, in se
 
 // plainGuest returns a guest with the project's files loaded and no factory run.
 func (x *Extensions) plainGuest(ctx context.Context, in setting) (*guest, error) {
-	if image := x.image(); image != nil && (!x.loadSawWorld || in.world == x.live.world) {
+	image := cmp.Or(x.image(), x.remade.Load())
+	if image != nil && (!x.loadSawWorld || in.world == x.live.world) {
 		return x.restoreGuest(image, in)
 	}
 	g, _, err := x.loadGuest(ctx, in)
+	if err == nil && image == nil && !x.loadSawWorld && g.reuse == acrossProcesses { // the cache had the load, but had lost its heap
+		if image, err = g.instance.Image(); err != nil {
+			g.close()
+			return nil, err
+		}
+		x.remade.Store(image)
+		x.remember(image, g)
+	}
 	return g, err
 }

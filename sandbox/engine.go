@@ -50,7 +50,7 @@ func Shared() (*Engine, error) { return shared() }
 var shared = sync.OnceValues(func() (*Engine, error) { return Compile(quickjs.Wasm) })
 
 // Compile makes an engine of a build of QuickJS, in the fastest mode that works here. It uses no file.
-func Compile(wasm []byte) (*Engine, error) { return compile(wasm, whyNoMachineCode()) }
+func Compile(wasm []byte) (*Engine, error) { return compile(wasm, WhyInterpreted()) }
 
 func compile(wasm []byte, interpreted error) (engine *Engine, err error) {
 	engine = &Engine{mode: Mode{Interpreted: interpreted}}
@@ -75,9 +75,14 @@ func compile(wasm []byte, interpreted error) (engine *Engine, err error) {
 	return engine, nil
 }
 
-// whyNoMachineCode tries wazero's compiler, which panics where it cannot work.
+// WhyInterpreted returns Mode.Interpreted, without readying an engine.
+func WhyInterpreted() error { return whyInterpreted() }
+
+var whyInterpreted = sync.OnceValue(tryCompiler)
+
+// tryCompiler starts wazero's compiler, which panics where it cannot work.
 // Left to itself, wazero would turn to its interpreter and tell nobody.
-func whyNoMachineCode() (reason error) {
+func tryCompiler() (reason error) {
 	if runtime.GOARCH != "arm64" && (runtime.GOARCH != "amd64" || !cpu.X86.HasSSE41) {
 		return errors.New("machine code needs an arm64 processor, or an amd64 one with SSE4.1")
 	}

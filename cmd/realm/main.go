@@ -31,13 +31,21 @@ const (
 )
 
 func main() {
-	// With a tiny heap the collector runs every few steps. Ballast that is never
-	// touched takes no memory, and spaces collections out by its size.
-	ballast := make([]byte, 8<<20)
+	spaceOutCollections()
 	cobra.EnableCommandSorting = false // help lists commands in the order of their use
-	code := run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+var ballast []byte
+
+// spaceOutCollections is for a tiny heap, with which the collector runs every few steps. Ballast that
+// is never touched takes no memory, and spaces collections out by its size. Allocating it would itself
+// start one, so the first is put off, and a short command has none.
+func spaceOutCollections() {
+	const firstAt24MiB = 600
+	usual := debug.SetGCPercent(firstAt24MiB)
+	ballast = make([]byte, 8<<20)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // run carries out one command line. Nothing else sees the real streams.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/palisade-dev/palisade/internal/assemble"
+	"github.com/palisade-dev/palisade/internal/cache"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader"
@@ -79,7 +80,14 @@ func openWorkflow(path string, opts *codeOptions) (*loader.Project, error) {
 
 // loadCode loads a project's code into the sandbox. See assemble.Code.Load.
 func (a *app) loadCode(ctx context.Context, project *loader.Project, opts *codeOptions) (*jsbridge.Extensions, error) {
+	defer a.reportCache()
 	return a.codeLoader(opts).Load(ctx, project)
+}
+
+func (a *app) reportCache() {
+	if trouble := cache.Trouble(); trouble != "" {
+		a.notice("[realm] " + trouble)
+	}
 }
 
 func (a *app) codeLoader(opts *codeOptions) assemble.Code {

@@ -19,6 +19,7 @@ import (
 	"github.com/palisade-dev/palisade/internal/review/policygen"
 	"github.com/palisade-dev/palisade/internal/review/render"
 	"github.com/palisade-dev/palisade/internal/safetext"
+	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -94,6 +95,7 @@ func samePath(a, b string) bool {
 }
 
 func (a *app) review(ctx context.Context, o reviewOptions) error {
+	jsbridge.SayIfInterpreted(a.notice)
 	report, err := review.Run(ctx, o.Options)
 	if err != nil {
 		return err

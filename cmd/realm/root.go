@@ -114,6 +114,7 @@ func usageError(cmd *cobra.Command, format string, args ...any) error {
 }
 
 func (a *app) close() {
+	a.reportCache()
 	if a.store != nil {
 		a.store.Close()
 	}

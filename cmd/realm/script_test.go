@@ -19,9 +19,10 @@ import (
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"realm": main, "tool-server": testtools.Main})
-}
+// testCommands are on the PATH of every test.
+var testCommands = map[string]func(){"realm": main, "tool-server": testtools.Main}
+
+func TestMain(m *testing.M) { testscript.Main(m, testCommands) }
 
 func TestScripts(t *testing.T) { runScripts(t, "*", nil) }
 

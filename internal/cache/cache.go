@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 )
@@ -64,35 +63,4 @@ func Key(parts ...string) string {
 		hash.Write([]byte(part))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// Get returns an entry, if it is there and whole.
-func (d Dir) Get(kind, key string) ([]byte, bool) {
-	if d == "" {
-		return nil, false
-	}
-	data, err := os.ReadFile(filepath.Join(string(d), kind, key))
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
-		return nil, false
-	}
-	return data[:end], true
-}
-
-// Put stores an entry if it can. A reader sees all of it or none.
-func (d Dir) Put(kind, key string, data []byte) {
-	folder := filepath.Join(string(d), kind)
-	if d == "" || os.MkdirAll(folder, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(folder, "new-")
-	if err != nil {
-		return
-	}
-	// A failed write leaves a wrong checksum, which Get treats as a miss.
-	_, _ = file.Write(data)
-	_, _ = file.Write(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)))
-	if file.Close() != nil || os.Rename(file.Name(), filepath.Join(folder, key)) != nil {
-		_ = os.Remove(file.Name())
-	}
 }

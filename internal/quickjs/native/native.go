@@ -83,7 +83,7 @@ func (e *entry) attachTo(cache wazero.CompilationCache) bool {
 
 func (e *entry) Get([32]byte) (io.ReadCloser, bool, error) {
 	e.taken = true
-	return io.NopCloser(bytes.NewReader(e.code)), true, nil
+	return io.NopCloser(newReader(e.code)), true, nil
 }
 
 // wazero adds or deletes only when it has turned the code down.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -181,6 +182,8 @@ func (f *File) Explain(err error) error {
 		return fmt.Errorf("Cannot use the store %s: %w. %s", f.path, ErrDamaged, wayOut)
 	case errors.Is(err, ErrDamaged), errors.Is(err, errForeign):
 		return fmt.Errorf("Cannot use the store %s: %w. %s", f.path, err, wayOut)
+	case errors.Is(err, os.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
+		return fmt.Errorf("Cannot use the store %s: %w. Name a file that can be written, with --store or REALM_STORE.", f.path, err)
 	}
 	return fmt.Errorf("Cannot use the store %s: %w", f.path, err)
 }
