@@ -5,10 +5,24 @@ PACKAGES := testdata/packages
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build test test-packages lint generate check-generated bench tools
+VERSION := $(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/realm/main.go)
+BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
+DIST := dist
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+RELEASES := $(addprefix realm_$(VERSION)_,$(subst /,_,$(TARGETS)))
+
+.PHONY: build dist $(TARGETS) test test-packages lint generate check-generated bench tools
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o realm ./cmd/realm
+	$(BUILD) -o realm ./cmd/realm
+
+# Archives and their SHA256SUMS, in $(DIST). TARGETS='linux/arm64 darwin/arm64' makes only those.
+dist: $(TARGETS)
+	GOFLAGS=-trimpath CGO_ENABLED=0 go run ./internal/dist '$(DIST)' $(RELEASES)
+
+# The builder's own flags and processor level must not reach a release.
+$(TARGETS):
+	GOFLAGS=-trimpath GOAMD64=v1 GOARM64=v8.0 GOOS=$(@D) GOARCH=$(@F) $(BUILD) -o '$(DIST)/realm_$(VERSION)_$(@D)_$(@F)/' ./cmd/realm
 
 test:
 	go test ./...

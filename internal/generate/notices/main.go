@@ -28,11 +28,26 @@ func main() {
 
 	text := preamble
 	for _, name := range slices.Sorted(maps.Keys(folders)) {
-		text += fmt.Sprintf("\n%s\n%s\n\n%s\n", strings.Repeat("=", 80), name, licenceIn(folders[name]))
+		licence := licenceIn(folders[name])
+		if strings.HasPrefix(licence, "Mozilla Public License") {
+			licence = sourceNotice(name) + licence
+		}
+		text += fmt.Sprintf("\n%s\n%s\n\n%s\n", strings.Repeat("=", 80), name, licence)
 	}
 	if err := os.WriteFile("THIRD_PARTY_NOTICES", []byte(text), 0o644); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// sourceNotice says how to get a Go module's source, which section 3.2 of the MPL requires of whoever ships it in a binary.
+func sourceNotice(name string) string {
+	module, version, _ := strings.Cut(name, " ")
+	if !strings.HasPrefix(module, "github.com/") {
+		log.Fatalf("%s is under the MPL, and the place of its source is not known", name)
+	}
+	repository := strings.Join(strings.Split(module, "/")[:3], "/")
+	return fmt.Sprintf("It is built in unchanged. Its source code is available, free of charge and under the\n"+
+		"Mozilla Public License 2.0 below, at https://%s, or with:\n\n    go mod download %s@%s\n\n", repository, module, version)
 }
 
 func must[T any](value T, err error) T {
