@@ -11,7 +11,7 @@ DIST := dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 RELEASES := $(addprefix realm_$(VERSION)_,$(subst /,_,$(TARGETS)))
 
-.PHONY: build dist $(TARGETS) test test-packages lint generate check-generated bench tools
+.PHONY: build dist $(TARGETS) test fuzz test-packages lint generate check-generated bench tools
 
 build:
 	$(BUILD) -o realm ./cmd/realm
@@ -26,6 +26,16 @@ $(TARGETS):
 
 test:
 	go test ./...
+
+# Runs each fuzz target for TIME. ONLY=word runs those whose package or name contains it.
+TIME ?= 20s
+fuzz: $(PACKAGES)/node_modules
+	@git grep --untracked -oE '^func Fuzz[A-Za-z0-9]+' -- '*_test.go' | sed 's|/[^/]*:func | |' | grep -i -- '$(ONLY)' | { \
+	while read -r package target; do \
+		echo "$$package $$target"; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(TIME) -fuzzminimizetime 1s ./$$package || failed="$$failed $$target"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }; }
 
 test-packages: $(PACKAGES)/node_modules
 

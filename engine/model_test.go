@@ -1,82 +1,121 @@
 package engine_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 
 	"pgregory.net/rapid"
 
-	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 )
 
-// memory is a store for one run, without a disk. It checks each summary.
-type memory struct {
-	changes []record.Change
-	run     *record.Run
-	// intrude says whether another writer gets in before this write.
-	intrude func() bool
-}
-
-func (m *memory) Create(_ context.Context, c record.Creation) error {
-	m.changes, m.run = nil, record.New()
-	return m.add(c.Change)
-}
-
-func (m *memory) add(change record.Change) error {
-	m.changes = append(m.changes, change)
-	return m.run.Apply(change)
-}
-
-func (m *memory) Append(_ context.Context, change record.Change, summary record.Summary) error {
-	if m.intrude != nil && m.intrude() {
-		return errors.Join(record.ErrConflict, m.add(record.Change{}))
-	}
-	if err := m.add(change); err != nil || summary != m.run.Summary() {
-		return fmt.Errorf("summary %+v does not follow from the change: %w", summary, err)
-	}
-	return nil
-}
-
-func (m *memory) Changes(_ context.Context, _ string, from int) ([]record.Change, error) {
-	return m.changes[from:], nil
-}
-
-func (*memory) DriverID(context.Context) (string, error)          { return "me", nil }
-func (*memory) DriverAlive(context.Context, string) (bool, error) { return true, nil }
-
+// modelStep is a step, with all that its code and its people will do.
 type modelStep struct {
-	name, rule string
-	action     string // echo, fail, abort, or a guard that does: pass, stop
-	deps       []string
-	when       bool
+	name, execution, rule string
+	deps                  []string
+	action                string // succeed, fail or abort; a guard fails by being undecidable
+	when                  string // "true", "false", or a dependency that must have completed
+	gate                  string // none, or approve, reject, settle_default or abort; the last two on expiry
+	outcomes              []string
+	idempotent            bool
+	stumbles, attempts    int // retryable errors before the action, and max_attempts
 }
 
-func (s modelStep) guard() bool { return s.action == "pass" || s.action == "stop" }
-
-func (s modelStep) yaml() string {
-	kind := fmt.Sprintf("auto, handler: %s, trigger_rule: %s", s.action, s.rule)
-	if s.guard() {
-		kind = fmt.Sprintf("guard, abort_unless: run.params.yes == %t", s.action == "pass")
+func (s *modelStep) yaml() string {
+	fields := []string{"execution: " + s.execution}
+	add := func(format string, args ...any) { fields = append(fields, fmt.Sprintf(format, args...)) }
+	switch s.execution {
+	case "finalizer":
+		return fmt.Sprintf("%s: {execution: finalizer, handler: act, on_outcome: [%s]}", s.name, strings.Join(s.outcomes, ", "))
+	case "guard":
+		add("abort_unless: run.params.%s", map[string]string{"succeed": "yes == true", "abort": "yes == false", "fail": "absent == true"}[s.action])
+	case "auto":
+		if add("handler: act, idempotent: %t", s.idempotent); s.attempts > 1 {
+			add("retry: {max_attempts: %d, backoff: fixed, base_delay_ms: 1}", s.attempts)
+		}
+		fallthrough
+	default:
+		add("trigger_rule: %s", s.rule)
 	}
-	return fmt.Sprintf("%s: {execution: %s, depends_on: [%s], when: run.params.yes == %t}", s.name, kind, strings.Join(s.deps, ", "), s.when)
+	if add("depends_on: [%s]", strings.Join(s.deps, ", ")); slices.Contains(s.deps, s.when) {
+		add("when: %s.ok == true", s.when)
+	} else {
+		add("when: run.params.yes == %s", s.when)
+	}
+	switch s.gate {
+	case "approve", "reject":
+		add("trust: human_confirmed")
+	case "abort":
+		add("trust: human_confirmed, gate: {timeout_seconds: 1, on_expiry: abort}")
+	case "settle_default":
+		add("trust: human_confirmed, gate: {timeout_seconds: 1, on_expiry: settle_default, default_choice: approve}")
+	}
+	return fmt.Sprintf("%s: {%s}", s.name, strings.Join(fields, ", "))
 }
 
-// model schedules in the plainest way: by scanning every step, again and again.
+// drawSteps gives a graph. If calm, no step in it ends the run early, so its outcome is the same in any order.
+func drawSteps(t *rapid.T, calm bool) []*modelStep {
+	pick := func(label, usual, upsets string) string {
+		if !calm {
+			usual += " " + upsets
+		}
+		return rapid.SampledFrom(strings.Fields(usual)).Draw(t, label)
+	}
+	var steps []*modelStep
+	for i := range rapid.IntRange(1, 14).Draw(t, "steps") {
+		s := &modelStep{name: fmt.Sprint("s", i), rule: "all_success", action: "succeed", attempts: 1}
+		whens := "true true true true false"
+		if i > 0 {
+			for _, dep := range rapid.SliceOfNDistinct(rapid.IntRange(0, i-1), 0, min(i, 3), rapid.ID).Draw(t, "deps") {
+				if s.deps = append(s.deps, steps[dep].name); steps[dep].execution != "guard" {
+					whens += " " + steps[dep].name
+				}
+			}
+		}
+		s.when, s.execution = pick("when", whens, ""), pick("execution", "auto auto auto guard agent", "")
+		if s.execution == "guard" {
+			s.action = pick("action", "succeed succeed", "fail abort")
+		} else {
+			s.rule = pick("rule", "all_success all_done none_failed one_failed one_success all_failed", "")
+			s.gate = pick("gate", "none none approve none settle_default none", "reject abort")
+		}
+		if s.execution == "auto" {
+			s.action, s.idempotent = pick("action", "succeed fail succeed succeed", "abort"), rapid.Bool().Draw(t, "idempotent")
+			s.stumbles, s.attempts = max(0, rapid.IntRange(-4, 3).Draw(t, "stumbles")), rapid.IntRange(1, 3).Draw(t, "attempts")
+		}
+		steps = append(steps, s)
+	}
+	outcome := rapid.SampledFrom([]string{"always", "fail", "complete", "abort", "completed_with_failed_steps"})
+	for i := range rapid.IntRange(0, 3).Draw(t, "finalizers") {
+		steps = append(steps, &modelStep{
+			name: fmt.Sprint("f", i), execution: "finalizer", action: pick("action", "succeed fail", ""), attempts: 1,
+			outcomes: rapid.SliceOfNDistinct(outcome, 1, 2, rapid.ID).Draw(t, "outcomes"),
+		})
+	}
+	return rapid.Permutation(steps).Draw(t, "file order")
+}
+
+// model schedules as docs/runs.md says, in the plainest way: by scanning every step, again and again.
 type model struct {
-	steps []modelStep
-	run   record.Run
+	steps  []*modelStep
+	run    record.Run
+	mended string // a step whose code works since the run was resumed
 }
 
-func (m *model) open(s modelStep) bool {
+func (m *model) step(name string) *modelStep {
+	return m.steps[slices.IndexFunc(m.steps, func(s *modelStep) bool { return s.name == name })]
+}
+
+func (m *model) open(s *modelStep) bool {
 	return !slices.Contains(slices.Concat(m.run.Completed, m.run.Failed, m.run.Skipped), s.name)
 }
 
-func (m *model) judge(s modelStep) (settled, holds, hopeless bool) {
+// judge says whether a step is due, and whether it never will be.
+func (m *model) judge(s *modelStep) (due, hopeless bool) {
+	if !m.open(s) || s.execution == "finalizer" {
+		return false, false
+	}
 	count := func(list []string) int {
 		return len(slices.DeleteFunc(slices.Clone(s.deps), func(dep string) bool { return !slices.Contains(list, dep) }))
 	}
@@ -88,124 +127,110 @@ func (m *model) judge(s modelStep) (settled, holds, hopeless bool) {
 			"none_failed": bad == 0, "one_failed": bad > 0, "one_success": good > 0,
 		}[s.rule]
 	}
-	return pending == 0, rule(good, bad), !rule(good+pending, bad) && !rule(good, bad+pending)
+	when := s.when == "true" || slices.Contains(m.run.Completed, s.when)
+	return pending == 0 && rule(good, bad) && when, pending == 0 && !when || !rule(good+pending, bad) && !rule(good, bad+pending)
+}
+
+// next returns the first step of those kinds that is due, or nil.
+func (m *model) next(executions ...string) *modelStep {
+	for _, execution := range executions {
+		for _, s := range m.steps {
+			if due, _ := m.judge(s); due && s.execution == execution {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+// fate returns how a step settles once it runs, and the phase in which that ends the run at once, if any.
+func (m *model) fate(s *modelStep) (record.State, record.Phase) {
+	works := s.name == m.mended && s.execution == "auto"
+	switch {
+	case s.action == "fail" && s.execution == "guard":
+		return record.Failed, record.PhaseFailed
+	case !works && (s.action == "fail" || s.stumbles >= s.attempts):
+		return record.Failed, ""
+	case !works && s.action == "abort", s.gate == "abort":
+		return record.Skipped, record.PhaseAborted
+	case s.gate == "reject" && slices.ContainsFunc(m.steps, func(other *modelStep) bool { return slices.Contains(other.deps, s.name) }):
+		return record.Completed, record.PhaseAborted
+	}
+	return record.Completed, ""
+}
+
+func (m *model) settle(name string, state record.State) {
+	list := map[record.State]*[]string{record.Completed: &m.run.Completed, record.Failed: &m.run.Failed, record.Skipped: &m.run.Skipped}[state]
+	*list = append(*list, name)
+}
+
+func (m *model) reset(name string) {
+	same := func(other string) bool { return other == name }
+	m.run.Failed, m.run.Skipped = slices.DeleteFunc(m.run.Failed, same), slices.DeleteFunc(m.run.Skipped, same)
 }
 
 func (m *model) skip() {
 	for changed := true; changed; {
 		changed = false
 		for _, s := range m.steps {
-			if settled, _, hopeless := m.judge(s); m.open(s) && (hopeless || settled && !s.when) {
+			if _, hopeless := m.judge(s); hopeless {
 				m.run.Skipped, changed = append(m.run.Skipped, s.name), true
 			}
 		}
 	}
 }
 
-func (m *model) eligible() (modelStep, bool) {
-	for _, guards := range []bool{true, false} {
-		for _, s := range m.steps {
-			if settled, holds, _ := m.judge(s); s.guard() == guards && m.open(s) && settled && holds && s.when {
-				return s, true
-			}
-		}
-	}
-	return modelStep{}, false
-}
-
-func (m *model) play() string {
-	if _, ok := m.eligible(); !ok {
-		m.skip()
-	}
-	m.run.Phase = record.PhaseCompleted
-	for s, ok := m.eligible(); ok && m.run.Phase != record.PhaseAborted; s, ok = m.eligible() {
-		switch s.action {
-		case "fail":
-			m.run.Failed = append(m.run.Failed, s.name)
-		case "abort", "stop":
-			m.run.Skipped, m.run.Phase = append(m.run.Skipped, s.name), record.PhaseAborted
-		default:
-			m.run.Completed = append(m.run.Completed, s.name)
-		}
-		m.skip()
-	}
+// verdict is the phase of a run whose steps have all settled.
+func (m *model) verdict() record.Phase {
 	for _, failed := range m.run.Failed {
-		handles := func(s modelStep) bool {
+		handles := func(s *modelStep) bool {
 			return slices.Contains(s.deps, failed) && slices.Contains(m.run.Completed, s.name)
 		}
-		if m.run.Phase == record.PhaseCompleted && !slices.ContainsFunc(m.steps, handles) {
-			m.run.Phase = record.PhaseFailed
+		if m.step(failed).execution != "finalizer" && !slices.ContainsFunc(m.steps, handles) {
+			return record.PhaseFailed
 		}
 	}
-	return outline(&m.run)
+	return record.PhaseCompleted
 }
 
-func drawSteps(t *rapid.T) []modelStep {
-	steps := make([]modelStep, rapid.IntRange(1, 14).Draw(t, "steps"))
-	for i := range steps {
-		s := modelStep{name: fmt.Sprint("s", i), rule: "all_success", when: rapid.IntRange(0, 5).Draw(t, "when") != 3}
-		s.action = rapid.SampledFrom([]string{"echo", "fail", "echo", "pass", "echo", "fail", "echo", "echo", "abort", "stop"}).Draw(t, "action")
-		if !s.guard() {
-			s.rule = rapid.SampledFrom([]string{"all_success", "all_done", "none_failed", "one_failed", "one_success", "all_failed"}).Draw(t, "rule")
-		}
-		if i > 0 {
-			for _, dep := range rapid.SliceOfNDistinct(rapid.IntRange(0, i-1), 0, min(i, 3), rapid.ID).Draw(t, "deps") {
-				s.deps = append(s.deps, steps[dep].name)
+// finalizers lists those that the run's end calls for, in order.
+func (m *model) finalizers() (owed []*modelStep) {
+	named := []string{map[record.Phase]string{record.PhaseCompleted: "complete", record.PhaseFailed: "fail", record.PhaseAborted: "abort"}[m.run.Phase]}
+	if m.run.Phase == record.PhaseCompleted && len(m.run.Failed) > 0 {
+		named = append(named, "completed_with_failed_steps")
+	}
+	for _, group := range [][]string{named, {"always"}} {
+		for _, s := range m.steps {
+			if m.open(s) && !slices.Contains(owed, s) && slices.ContainsFunc(s.outcomes, func(o string) bool { return slices.Contains(group, o) }) {
+				owed = append(owed, s)
 			}
 		}
-		steps[i] = s
 	}
-	return rapid.Permutation(steps).Draw(t, "file order")
+	return owed
 }
 
-// The incremental schedule must agree with the model, in the order of every
-// list, however often its drafts are rolled back or its driver is replaced.
-func TestScheduleAgreesWithModel(t *testing.T) {
-	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
-		steps := drawSteps(t)
-		var lines []string
-		for _, s := range steps {
-			lines = append(lines, s.yaml())
-		}
-		runs := &memory{intrude: func() bool { return rapid.IntRange(0, 2).Draw(t, "conflict") == 1 }}
-		definition := load(t, dir, "", strings.Join(lines, "\n"))
-		e := engine.New(engine.Config{Definition: definition, Store: runs, Extensions: newCode()})
-		d, err := e.Start(t.Context(), engine.StartOptions{Params: parse(`{"yes":true}`)})
-		check(t, err)
-		for range steps {
-			_, err := d.Advance(t.Context())
-			check(t, err)
-			if rapid.Bool().Draw(t, "new driver") {
-				d, err = e.Open(t.Context(), runs.run.ID)
-				check(t, err)
-			}
-		}
-		equal(t, "run", outline(d.Record()), (&model{steps: steps}).play())
-		replaysAsItRan(t, definition, d.Record())
-	})
-}
-
-// BenchmarkStep measures the engine's own share of a step, without a disk.
-func BenchmarkStep(b *testing.B) {
-	for _, shape := range []string{"chain", "fan"} {
-		for _, size := range []int{100, 10_000} {
-			b.Run(fmt.Sprint(shape, size), func(b *testing.B) {
-				lines := []string{"s0: {execution: auto, handler: echo}"}
-				for i := 1; i < size; i++ {
-					dep := map[string]int{"chain": i - 1}[shape]
-					lines = append(lines, fmt.Sprintf("s%d: {execution: auto, handler: echo, depends_on: [s%d]}", i, dep))
-				}
-				e := engine.New(engine.Config{Definition: load(b, b.TempDir(), "", strings.Join(lines, "\n")), Store: &memory{}, Extensions: newCode()})
-				for b.Loop() {
-					d, err := e.Start(b.Context(), engine.StartOptions{})
-					check(b, err)
-					_, err = d.Advance(b.Context())
-					check(b, err)
-					equal(b, "completed", len(d.Record().Completed), size)
-				}
-				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/step")
-			})
+// play takes the run to its end.
+func (m *model) play() {
+	if m.next("guard", "auto", "agent") == nil {
+		m.skip()
+	}
+	for m.run.Phase = ""; m.run.Phase == ""; m.skip() {
+		if s := m.next("guard", "auto", "agent"); s == nil {
+			m.run.Phase = m.verdict()
+		} else {
+			var state record.State
+			state, m.run.Phase = m.fate(s)
+			m.settle(s.name, state)
 		}
 	}
+	for _, s := range m.finalizers() {
+		state, _ := m.fate(s)
+		m.settle(s.name, state)
+	}
+}
+
+func (m *model) resume(from string) {
+	m.mended, m.run.Skipped = from, nil
+	m.reset(from)
+	m.skip()
 }

@@ -120,6 +120,10 @@ func TestEverythingThatComputesPolls(t *testing.T) {
 		`/^(a+)+$/.test("a".repeat(60) + "b")`,
 		`"a".repeat(3e6).indexOf("a".repeat(1e6) + "b")`,
 		`Array.prototype.indexOf.call({ length: 2 ** 50 }, 1)`,
+		`new Array(2 ** 32 - 1).join("")`,
+		`Array.prototype.toLocaleString.call({ length: 2 ** 50 })`,
+		`JSON.stringify({}, new Array(2 ** 32 - 1))`,
+		`Array.prototype.sort.call({ length: 2 ** 50 })`,
 		`let n = 3n ** 200000n; for (;;) (n * n).toString()`,
 		// Too few turns for the interpreter to poll: only the copies can.
 		`const a = new Uint8Array(8e6); for (let i = 0; i < 1000; i++) a.copyWithin(1, 0)`,

@@ -40,7 +40,7 @@ func open(t testing.TB, path string) store.Store {
 }
 
 // filled returns the bytes of a store that holds run "r" with so many steps.
-func filled(t *testing.T, steps int) []byte {
+func filled(t testing.TB, steps int) []byte {
 	path := newPath(t)
 	s := open(t, path)
 	run := sample.Start(t, s, record.Origin{ID: "r", WorkflowID: "w"}, sample.Moment(0))
@@ -122,6 +122,8 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 		for _, err := range []error{readErr, s.Register(t.Context(), "w", []byte("{}"))} {
 			if err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%s: %v", name, err)
+			} else if c.want == "damaged" && !strings.Contains(err.Error(), "realm store backup") {
+				t.Errorf("%s: no way to recover is named: %v", name, err)
 			}
 		}
 		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {

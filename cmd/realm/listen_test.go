@@ -108,6 +108,7 @@ func TestListen(t *testing.T) {
 	for name, part := range map[string]func(*workshop){
 		"replies": listenReplies, "capacity and SIGTERM": listenCapacity, "gates and reloads": listenGates, "refusals": listenRefusals,
 		"a stop between steps": listenWindsDown, "a provider, and recovery": listenAsks, "signatures": listenVerifiesSignatures,
+		"stalled connections": listenOutlastsStalledConnections, "a second signal": listenStopsAtASecondSignal,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newHookShop(t, hookStep)

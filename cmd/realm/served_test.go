@@ -34,6 +34,7 @@ func TestServe(t *testing.T) {
 		"stops a spinning run":  servedStopsASpinningRun,
 		"shares the store":      servedSharesTheStore,
 		"finishes work to stop": servedFinishesWorkToStop,
+		"a second signal":       servedStopsAtASecondSignal,
 		"official client":       servedToTheOfficialClient,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, cache) })

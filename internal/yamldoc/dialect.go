@@ -2,10 +2,10 @@ package yamldoc
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf16"
+
+	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
 // yaml.v3 reads YAML 1.1, where three more characters end a line, '?' ends a
@@ -98,13 +98,6 @@ func unmask(text string, doubleQuoted bool) string {
 }
 
 func decodeEscapes(escapes string) string {
-	if escapes == maskedBackslash+"/" {
-		return "/"
-	}
-	var units []uint16
-	for _, digits := range strings.Split(escapes, maskedBackslash+"u")[1:] {
-		unit, _ := strconv.ParseUint(digits, 16, 16) // the pattern matched four hex digits
-		units = append(units, uint16(unit))
-	}
-	return string(utf16.Decode(units))
+	text, _ := jsonv.Parse(`"` + strings.ReplaceAll(escapes, maskedBackslash, `\`) + `"`) // the pattern matched only JSON's escapes
+	return text.Text()
 }

@@ -100,9 +100,9 @@ func checkRoundTrip(t *testing.T, def *workflow.Definition) {
 	for i, step := range again.Steps {
 		step.Line = def.Steps[i].Line
 	}
-	again.Diagnostics = def.Diagnostics
+	again.Diagnostics, again.Webhook = def.Diagnostics, def.Webhook
 	if !equal(reflect.ValueOf(def), reflect.ValueOf(again), map[uintptr]bool{}) {
-		t.Errorf("%s differs after storing", def.ID)
+		t.Errorf("it differs after storing: %s", doc)
 	}
 }
 

@@ -52,7 +52,7 @@ func findings(def *workflow.Definition, err error) diag.List {
 }
 
 // fixtures returns the workflows of testdata by "file:line", where "---" parts them.
-func fixtures(t *testing.T) map[string]string {
+func fixtures(t testing.TB) map[string]string {
 	paths, _ := filepath.Glob("testdata/*.yaml")
 	chunks := map[string]string{}
 	for _, path := range paths {

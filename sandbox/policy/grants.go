@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var errEmpty = errors.New("It must not be empty.")
@@ -122,14 +123,15 @@ func splitCommand(line string) (words []string, err error) {
 	var word strings.Builder
 	var quote rune
 	inWord, quoted, starred := false, false, false
-	for _, r := range line + " " {
+	for _, character := range strings.Split(line+" ", "") { // which keeps the bytes of a path that is not UTF-8
+		r, _ := utf8.DecodeRuneInString(character)
 		switch {
 		case quote != 0 && r == quote:
 			quote = 0
 		case quote == 0 && (r == '\'' || r == '"'):
 			quote, inWord, quoted = r, true, true
 		case quote != 0 || !unicode.IsSpace(r):
-			word.WriteRune(r)
+			word.WriteString(character)
 			inWord = true
 		case inWord:
 			starred = starred || !quoted && word.String() == "*"

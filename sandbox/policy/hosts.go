@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
@@ -37,7 +38,7 @@ func CanonicalHost(host string) (string, error) {
 		return address.Unmap().String(), nil
 	}
 	invalid := fmt.Errorf("'%s' is not a host name or an IP address", host)
-	if len(host) > 4*maxNameLength {
+	if len(host) > 4*maxNameLength || !utf8.ValidString(host) {
 		return "", invalid
 	}
 	// As URLs do it, so that a grant and a request agree. Real names hold underscores.

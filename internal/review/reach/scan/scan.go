@@ -76,9 +76,9 @@ func analyse(in Input) (result Result) {
 		}
 	}()
 	// In a module <!-- is three operators, but the parser would skip the line.
-	source := strings.ReplaceAll(in.Source, "<!--", "<! --")
+	source, start := strings.ReplaceAll(in.Source, "<!--", "<! --"), Position{1, 1}
 	if in.CommonJS {
-		source = wrapperStart + in.Source + wrapperEnd
+		source, start.Column = wrapperStart+in.Source+wrapperEnd, 1-len(wrapperStart)
 	}
 	// With room for its end mark, the parser slices its tokens from this very buffer.
 	buffer := append(make([]byte, 0, len(source)+1), source...)
@@ -103,7 +103,7 @@ func analyse(in Input) (result Result) {
 			l.site(&node{op: opEither, offset: name.offset, kids: []*node{assignment[1]}})
 		}
 	}
-	return summarise(find(l.sites), source)
+	return summarise(find(l.sites), source, start)
 }
 
 // commonJS lowers the function that was put around a file, whose `this` is the exports.
@@ -131,18 +131,18 @@ func find(sites []*node) *finder {
 	panic(tooComplex("its variables depend on each other too deeply"))
 }
 
-func summarise(f *finder, source string) Result {
+func summarise(f *finder, source string, start Position) Result {
 	result := Result{Uses: distinct(f.uses), Loads: f.loads}
 	slices.SortStableFunc(result.Loads, func(a, b Load) int { return cmp.Compare(a.offset, b.offset) })
 	if len(result.Uses) > maxUses || len(result.Loads) > maxLoads {
 		result.Problem = fmt.Sprintf("only its first %d uses and %d imports are listed", maxUses, maxLoads)
 		result.Uses, result.Loads = result.Uses[:min(len(result.Uses), maxUses)], result.Loads[:min(len(result.Loads), maxLoads)]
 	}
-	at := locator(source)
+	at := locator(source, start)
 	for i, use := range result.Uses {
 		result.Uses[i].Position = at(use.offset)
 	}
-	at = locator(source)
+	at = locator(source, start)
 	for i, load := range result.Loads {
 		result.Loads[i].Position = at(load.offset)
 	}
@@ -192,8 +192,8 @@ func Shorten(s string) string {
 }
 
 // locator returns a function that gives the positions of rising offsets.
-func locator(source string) func(offset int) Position {
-	at, done := Position{1, 1}, 0
+func locator(source string, at Position) func(offset int) Position {
+	done := 0
 	return func(offset int) Position {
 		passed := source[done:offset]
 		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {

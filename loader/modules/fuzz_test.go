@@ -1,0 +1,84 @@
+package modules
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/palisade-dev/palisade/internal/testnode"
+	"github.com/palisade-dev/palisade/internal/testtree"
+	"github.com/palisade-dev/palisade/loader/jsonv"
+)
+
+// V8 only parses the source. The scan must find each static import that V8 finds, and take no script for a module.
+func FuzzScanAgreesWithV8(f *testing.F) {
+	node := testnode.NewReference(f, ".", `(source) => {
+		const attempt = (parse) => { try { return parse() } catch {} };
+		return {
+			script: !!attempt(() => vm.compileFunction(source, ["exports", "require", "module", "__filename", "__dirname"])),
+			imports: attempt(() => new vm.SourceTextModule(source).dependencySpecifiers.filter((name) => name.isWellFormed())),
+		};
+	}`)
+	for _, seed := range []string{
+		"import a, {b as c, 'x y' as d} from 'a'\r\nexport * as n from \"\\x62\"; import j from 'c' with {type: 'json'}",
+		"if (a) /'/.test(b); x = {} / 2; `${ {a: `'`} }`; import 'a'", "function f() {} /'/; a++ / 2; /* ' */ export {x} from 'a' // '",
+		"class A { async f() { await b } }; module.exports = {a, ...require('b')}; a.import; x = async y => await y", "for await (a of b); let {module} = c",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		found := scan(source)
+		var specifiers []string
+		for _, edge := range found.edges {
+			if specifiers = append(specifiers, edge.Specifier); edge.Line < 1 || edge.Line > strings.Count(source, "\n")+1 {
+				t.Fatalf("%q is at line %d", edge.Specifier, edge.Line)
+			}
+		}
+		if !utf8.ValidString(source) || strings.HasPrefix(source, "#!") { // such a line is a comment before the scan
+			return
+		}
+		var v8 struct {
+			Script  bool
+			Imports []string
+		}
+		if node.Call(t, &v8, source); v8.Script && found.needsESM() {
+			t.Fatal("a script is taken for a module")
+		}
+		for _, specifier := range v8.Imports {
+			if !slices.Contains(specifiers, specifier) {
+				t.Fatalf("%q is not among %q", specifier, specifiers)
+			}
+		}
+	})
+}
+
+// A package's "exports" lead to the file that they lead to on Node, or to none.
+func FuzzExportsAgreeWithNode(f *testing.F) {
+	root := testtree.New(f, testtree.Files{"package.json": "{}", "main.js": "", "secret.js": ""})
+	node := testnode.NewReference(f, root, `(specifier) => { try { return require.resolve(specifier) } catch { return "" } }`)
+	f.Add(`{".":{"import":"./a.js","require":["bad",null,"./b.js"]},"./*":"./d/*.js","./d/*.js":{"node":"./*.js"}}`, "")
+	f.Add(`{"./*":"./d/*.js","./d/*.js":{"browser":null,"default":"./*.js"}}`, "/d/a.js")
+	f.Add(`{"./x":"./d/../../../secret.js","./*":"./*"}`, "/%64/c.js")
+	packages := 0
+	f.Fuzz(func(t *testing.T, exports, subpath string) {
+		if _, err := jsonv.Parse(exports); err != nil || !utf8.ValidString(exports) || !utf8.ValidString(subpath) || subpath != "" && subpath[0] != '/' || strings.Contains(subpath, "..") {
+			return
+		}
+		packages++ // Node reads each package.json once
+		name := "p" + strconv.Itoa(os.Getpid()) + "-" + strconv.Itoa(packages)
+		folder := filepath.Join(root, "node_modules", name)
+		testtree.Write(t, folder, testtree.Files{"package.json": `{"exports":` + exports + "}", "a.js": "", "b.js": "", "d/c.js": ""})
+		defer os.RemoveAll(folder) //nolint:errcheck // the test's folder goes anyway
+		var got, want string
+		if module, err := build(t, root).Resolve(name+subpath, filepath.Join(root, "main.js"), Require); err == nil {
+			got = module.Path
+		}
+		if node.Call(t, &want, name+subpath); got != want {
+			t.Fatalf("got %q, and Node %q", got, want)
+		}
+	})
+}
