@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/sandbox"
 )
 

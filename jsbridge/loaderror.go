@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/palisade-dev/palisade/loader/modules"
+	"github.com/palisade-dev/palisade/internal/modules"
 )
 
 // withPlace adds where a load failed: on the same line for a syntax error,

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/loader/jsonv"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/sandbox"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/identity"
-	"github.com/palisade-dev/palisade/loader/modules"
 )
 
 // Entry is one file that the workflow, the manifest or the operator named.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/palisade-dev/palisade/internal/cache"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/identity"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/loader/diag"
-	"github.com/palisade-dev/palisade/loader/modules"
 )
 
 const codeUnavailableModule = "UNAVAILABLE_MODULE"

@@ -16,12 +16,12 @@ import (
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/internal/cache"
 	"github.com/palisade-dev/palisade/internal/effectlog"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/diag"
 	"github.com/palisade-dev/palisade/loader/identity"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/manifest"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/loader/workflow"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )

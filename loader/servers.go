@@ -13,8 +13,8 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/internal/cache"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/loader/workflow"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )

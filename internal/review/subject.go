@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/loader"
-	"github.com/palisade-dev/palisade/loader/modules"
 )
 
 // subject is the project under review, with its paths as a report gives them.

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/reach/scan"
 	"github.com/palisade-dev/palisade/loader"
-	"github.com/palisade-dev/palisade/loader/modules"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/reach/scan"
 	"github.com/palisade-dev/palisade/loader"
 	"github.com/palisade-dev/palisade/loader/jsonv"
-	"github.com/palisade-dev/palisade/loader/modules"
 )
 
 const (

@@ -3,8 +3,8 @@ package system
 
 import (
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
-	"github.com/palisade-dev/palisade/loader/modules"
 	"github.com/palisade-dev/palisade/sandbox"
 )
 
