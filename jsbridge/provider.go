@@ -23,8 +23,8 @@ const (
 var errNoProvider = errors.New("provider module default export must be an instance extending LlmProvider.\n" +
 	"Import LlmProvider from '@sensigo/realm-cli/agent', extend it, and write: export default new MyProvider()")
 
-// Provider is a provider module in a sandbox of its own. It implements
-// model.Provider, for one run, and its effects reach a context from broker.Gather.
+// Provider is a provider module in a sandbox of its own. It serves
+// one run, and its effects reach a context from broker.Gather.
 type Provider struct {
 	// RunID names the run in the effect log.
 	RunID string
@@ -64,8 +64,12 @@ func (e *exports) addProvider(declared, description string) error {
 	return nil
 }
 
-// Name implements model.Provider.
-func (p *Provider) Name() string { return "module:" + filepath.Base(p.name) }
+// Model returns the module as what answers a run's agent steps.
+func (p *Provider) Model() model.Provider { return moduleModel{p} }
+
+type moduleModel struct{ *Provider }
+
+func (p moduleModel) Name() string { return "module:" + filepath.Base(p.name) }
 
 func (p *Provider) described() *thing { return p.session.extensions.exports.find(kindProvider, p.name) }
 
@@ -83,8 +87,7 @@ func (p *Provider) Close() {
 	p.session.extensions.Close()
 }
 
-// Ask implements model.Provider.
-func (p *Provider) Ask(ctx context.Context, request model.Request) (model.Reply, error) {
+func (p moduleModel) Ask(ctx context.Context, request model.Request) (model.Reply, error) {
 	var reply model.Reply
 	var strictTools []bool
 	if request.Tools != nil {

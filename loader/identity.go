@@ -9,6 +9,7 @@ import (
 	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/identity"
+	"github.com/palisade-dev/palisade/loader/internal/ondisk"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -29,7 +30,7 @@ func (p *Project) capture(files *projectfs.FS, loadedAt time.Time) *identity.Ide
 	}
 	graph := identity.Graph{Roots: files.Roots(), Rules: identity.GraphRules}
 	graph.Hash, graph.FileCount, graph.TotalBytes = p.Graph.Digest()
-	captured := identity.Capture(files, loadedAt, named, graph)
+	captured := ondisk.Capture(files, loadedAt, named, graph)
 	captured.OverrideActive = p.named != "" && p.Workflow != nil
 	if m := p.Manifest; m != nil {
 		captured.Manifest, captured.SecretNames = &identity.Manifest{Path: m.Path, ContentHash: m.Hash}, m.SecretNames()
@@ -42,7 +43,7 @@ func (p *Project) capture(files *projectfs.FS, loadedAt time.Time) *identity.Ide
 // the project are followed only into the granted paths.
 func CheckDrift(ctx context.Context, recorded *identity.Identity, limits policy.Limits, granted ...string) identity.Drift {
 	limits = cmp.Or(limits, policy.DefaultLimits())
-	return recorded.CheckDrift(func(files *projectfs.FS) (string, error) {
+	return ondisk.CheckDrift(recorded, func(files *projectfs.FS) (string, error) {
 		files = files.Granting(policy.Policy{Read: granted})
 		var paths []string
 		for _, module := range recorded.Modules {

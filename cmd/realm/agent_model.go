@@ -174,7 +174,7 @@ func (j job) loadProvider(ctx context.Context) (*jsbridge.Provider, error) {
 			return nil, err
 		}
 	}
-	j.model.Provider = provider
+	j.model.Provider = provider.Model()
 	return provider, nil
 }
 

@@ -1,17 +1,11 @@
-// Package identity records which code a run was given, and tells whether that
-// code has changed since. It never runs any.
+// Package identity records which code a run was given, and tells whether two such
+// records differ. It reads no file.
 package identity
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
-	"slices"
-	"time"
-
-	"github.com/palisade-dev/palisade/internal/projectfs"
 )
 
 // Identity is one entry of a run record's extension_identity.
@@ -44,6 +38,23 @@ const (
 	FormatTypeScript = "ts-esbuild"
 )
 
+// Tree is the hash over the code files in the folders that hold the modules.
+type Tree struct {
+	Roots      []string `json:"roots"`
+	Rules      string   `json:"rules"`
+	FileCount  int      `json:"file_count"`
+	TotalBytes int64    `json:"total_bytes"`
+	Hash       string   `json:"tree_hash"`
+	Truncated  bool     `json:"truncated"`
+}
+
+// Signals are hints for people about which release the code is. They are
+// recorded and never compared.
+type Signals struct {
+	PackageVersion string `json:"package_version,omitempty"`
+	GitHead        string `json:"git_head,omitempty"`
+}
+
 // Manifest identifies a project's realm.yaml.
 type Manifest struct {
 	Path        string `json:"path"`
@@ -61,39 +72,6 @@ type Graph struct {
 	FileCount  int      `json:"file_count"`
 	TotalBytes int64    `json:"total_bytes"`
 	Hash       string   `json:"graph_hash"`
-}
-
-// Capture returns the identity of the modules that were loaded from files at
-// the given time. It reads the folders that hold them.
-func Capture(files *projectfs.FS, loadedAt time.Time, modules []Module, graph Graph) Identity {
-	folders := make([]string, len(modules))
-	for i, module := range modules {
-		folders[i] = filepath.Dir(module.Resolved)
-	}
-	slices.SortFunc(folders, compareUTF16)
-	entry := newEntry(loadedAt)
-	entry.Modules = modules
-	entry.Tree = hashTree(files, slices.Compact(folders))
-	entry.Signals = readSignals(files)
-	entry.Graph = &graph
-	return entry
-}
-
-// Failed returns the entry that records a load which ended in err.
-func Failed(at time.Time, err error) Identity {
-	entry := newEntry(at)
-	entry.Error = err.Error()
-	return entry
-}
-
-func newEntry(at time.Time) Identity {
-	return Identity{
-		CapturedAt: at.UTC().Format("2006-01-02T15:04:05.000Z"),
-		PID:        os.Getpid(),
-		Modules:    []Module{},
-		Tree:       Tree{Roots: []string{}, Rules: TreeRules},
-		Coverage:   "dir_tree_v1",
-	}
 }
 
 // Differs reports whether two entries name different code. Times, process IDs

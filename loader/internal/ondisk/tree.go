@@ -1,4 +1,4 @@
-package identity
+package ondisk
 
 import (
 	"crypto/sha256"
@@ -10,10 +10,11 @@ import (
 	"unicode/utf16"
 
 	"github.com/palisade-dev/palisade/internal/projectfs"
+	"github.com/palisade-dev/palisade/loader/identity"
 )
 
-// TreeRules is Realm's description of the tree hash, recorded word for word.
-const TreeRules = `dir_tree_v1: include .js,.mjs,.cjs,.ts,.mts,.cts,.json; exclude dirs node_modules,.git; ` +
+// treeRules is Realm's description of the tree hash, recorded word for word.
+const treeRules = `dir_tree_v1: include .js,.mjs,.cjs,.ts,.mts,.cts,.json; exclude dirs node_modules,.git; ` +
 	`skip symlinks; sort by relpath; sha256(relpath\0filehash); caps 2000 files/50MB`
 
 const (
@@ -25,25 +26,15 @@ const (
 	maxTreeNames  = 500_000
 )
 
-// Tree is the hash over the code files in the folders that hold the modules.
-type Tree struct {
-	Roots      []string `json:"roots"`
-	Rules      string   `json:"rules"`
-	FileCount  int      `json:"file_count"`
-	TotalBytes int64    `json:"total_bytes"`
-	Hash       string   `json:"tree_hash"`
-	Truncated  bool     `json:"truncated"`
-}
-
 type treeWalk struct {
-	Tree
+	identity.Tree
 	files *projectfs.FS
 	lines []string
 	names int // looked at so far
 }
 
-func hashTree(files *projectfs.FS, roots []string) Tree {
-	walk := treeWalk{Tree: Tree{Roots: roots, Rules: TreeRules}, files: files}
+func hashTree(files *projectfs.FS, roots []string) identity.Tree {
+	walk := treeWalk{Tree: identity.Tree{Roots: roots, Rules: treeRules}, files: files}
 	for _, root := range roots {
 		walk.folder(root, "")
 	}

@@ -1,4 +1,4 @@
-package identity
+package ondisk
 
 import (
 	"io"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/projectfs"
+	"github.com/palisade-dev/palisade/loader/identity"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -16,19 +17,12 @@ const (
 	maxGitFile     = 4096
 )
 
-// Signals are hints for people about which release the code is. They are
-// recorded and never compared.
-type Signals struct {
-	PackageVersion string `json:"package_version,omitempty"`
-	GitHead        string `json:"git_head,omitempty"`
-}
-
-func readSignals(files *projectfs.FS) Signals {
+func readSignals(files *projectfs.FS) identity.Signals {
 	if len(files.Roots()) == 0 {
-		return Signals{}
+		return identity.Signals{}
 	}
 	root := files.Roots()[0]
-	return Signals{PackageVersion: packageVersion(files, root), GitHead: gitHead(files, filepath.Join(root, ".git"))}
+	return identity.Signals{PackageVersion: packageVersion(files, root), GitHead: gitHead(files, filepath.Join(root, ".git"))}
 }
 
 func packageVersion(files *projectfs.FS, root string) string {
