@@ -50,7 +50,7 @@ generate: $(GUEST)/node_modules $(LOCALES)/node_modules
 	go run ./internal/generate/guest
 	go run ./internal/generate/notices
 
-GENERATED := internal/quickjs/quickjs.wasm internal/quickjs/native $(GUEST)/bytecode jsbridge/internal/intl/tables THIRD_PARTY_NOTICES
+GENERATED := internal/quickjs/quickjs.wasm internal/quickjs/native internal/bootheap $(GUEST)/bytecode jsbridge/internal/intl/tables THIRD_PARTY_NOTICES
 
 check-generated: generate
 	@changed=$$(git status --porcelain -- $(GENERATED)); \

@@ -2,7 +2,9 @@ package jsbridge
 
 import (
 	"encoding/binary"
+	"sync"
 
+	"github.com/palisade-dev/palisade/internal/bootheap"
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -38,37 +40,32 @@ type guest struct {
 // firstIDAfterLoad keeps a restored guest's IDs apart from spent ones that its code still holds.
 const firstIDAfterLoad = 1 << 30
 
+var bootImage = sync.OnceValues(func() (*sandbox.Image, error) {
+	runtime, _ := bytecodeOf(runtimeLibrary)
+	return bootheap.Image(runtime)
+})
+
+// bootGuest returns a guest that holds our runtime, and none of the project's code.
 func (x *Extensions) bootGuest(in setting) (*guest, error) {
-	g, err := x.startGuest(in, func(engine *sandbox.Engine, g *guest) (*sandbox.Instance, error) {
-		return engine.New(g, x.options.Limits.Memory)
-	})
+	image, err := bootImage()
 	if err != nil {
 		return nil, err
 	}
-	runtime, _ := bytecodeOf(runtimeLibrary)
-	if err := g.instance.Boot(runtime); err != nil {
-		g.close()
-		return nil, err
-	}
-	g.reuse, g.clockReads = acrossProcesses, 0 // the engine reads the clock as it starts
-	return g, nil
+	return x.startGuest(image, in, 0)
 }
 
 func (x *Extensions) restoreGuest(image *sandbox.Image, in setting) (*guest, error) {
-	return x.startGuest(in, func(engine *sandbox.Engine, g *guest) (*sandbox.Instance, error) {
-		g.lastID = firstIDAfterLoad
-		return engine.Restore(image, g, x.options.Limits.Memory)
-	})
+	return x.startGuest(image, in, firstIDAfterLoad)
 }
 
-func (x *Extensions) startGuest(in setting, start func(*sandbox.Engine, *guest) (*sandbox.Instance, error)) (*guest, error) {
+func (x *Extensions) startGuest(image *sandbox.Image, in setting, lastID int) (*guest, error) {
 	engine, err := sandbox.Shared()
 	if err != nil {
 		return nil, err
 	}
 	SayIfInterpreted(x.options.Notice)
-	g := &guest{Extensions: x, setting: in}
-	if g.instance, err = start(engine, g); err != nil {
+	g := &guest{Extensions: x, setting: in, lastID: lastID}
+	if g.instance, err = engine.Restore(image, g, x.options.Limits.Memory); err != nil {
 		return nil, err
 	}
 	var seed [8]byte

@@ -1,7 +1,7 @@
 // Command guest compiles the sandbox's TypeScript to QuickJS bytecode. Run it
 // from the repository's root, through `make generate`.
 //
-// src/runtime/main.ts becomes the runtime. Each file under src/lib becomes one
+// src/runtime/main.ts becomes the runtime, and the heap that it leaves. Each file under src/lib becomes one
 // library, unless it or a folder above it starts with "_": those are parts.
 // Arguments, if any, name the only libraries to build, such as node/fs.
 package main
@@ -37,13 +37,9 @@ func generate(names []string) (err error) {
 			return err
 		}
 	}
-	engine, err := sandbox.Shared()
-	if err != nil {
-		return err
-	}
 	var failures []error
 	for _, name := range names {
-		if err := build(engine, name); err != nil {
+		if err := build(name); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
@@ -62,7 +58,7 @@ func allNames() ([]string, error) {
 	return names, err
 }
 
-func build(engine *sandbox.Engine, name string) error {
+func build(name string) error {
 	entry, parameter := "src/lib/"+name+".ts", "require"
 	if name == runtimeName {
 		entry, parameter = "src/runtime/main.ts", "hostFunction"
@@ -72,7 +68,10 @@ func build(engine *sandbox.Engine, name string) error {
 		return err
 	}
 	source := fmt.Sprintf("(function (%s) { \"use strict\"; var module = { exports: {} };\n%s\nreturn module.exports; })", parameter, body)
-	code, err := compile(engine, sandbox.Script{Name: name, Source: source})
+	code, err := compile(sandbox.Script{Name: name, Source: source})
+	if err == nil && name == runtimeName {
+		err = writeBootHeap(code)
+	}
 	if err != nil {
 		return err
 	}

@@ -37,8 +37,11 @@ type Wrapper = (this: unknown, exports: unknown, require: Require, module: Modul
 
 const cache: Require["cache"] = Object.create(null);
 
+type Importer = (path: string) => Promise<Record<string, unknown>>;
+let importer: Importer | undefined;
+
 /** Imports a file of the graph by its path. */
-export const importFile = host<(path: string) => Promise<Record<string, unknown>>>("module.importer");
+export const importFile: Importer = (path) => (importer ??= host<Importer>("module.importer"))(path);
 
 export function createRequire(filename: string): Require {
   const resolve = (specifier: string) => {
