@@ -51,18 +51,19 @@ func FuzzOperations(f *testing.F) {
 	})
 	root, before := filepath.Join(base, "project"), describeTree(f, base)
 	for _, script := range realScripts(f, loadOffline(f, root, policy.DefaultLimits()), root) {
-		f.Add(script)
+		f.Add(script, uint8(0), uint8(0))
 	}
 	names := slices.Sorted(maps.Keys(operations()))
 	for _, name := range names {
-		f.Add(scriptOf(name, op.Args{"link/key", "data/own.txt", -1.0, []byte("bytes"), true}, root) + scriptOf(name, op.Args{1e300, []byte{}, 0.5}, root))
+		f.Add(scriptOf(name, op.Args{"link/key", "data/own.txt", -1.0, []byte("bytes"), true}, root) + scriptOf(name, op.Args{1e300, []byte{}, 0.5}, root), uint8(0), uint8(0))
 	}
+	f.Add(scriptOf("crypt.scrypt", op.Args{nil, nil, 0.0, 16.0, 8.0, 1.0, 2e7}, root), uint8(0), uint8(0))
 	limits := policy.DefaultLimits()
 	limits.CPU, limits.Memory, limits.Output = time.Second, 32*policy.MiB, policy.MiB
 	x := loadOffline(f, root, limits)
 
-	f.Fuzz(func(t *testing.T, script string) {
-		in := &intruder{session: x.NewSession("run").(*session), script: script, root: root, names: names}
+	f.Fuzz(func(t *testing.T, script string, argument, edge uint8) {
+		in := &intruder{session: x.NewSession("run").(*session), script: withEdge(script, int(argument), int(edge)), root: root, names: names}
 		defer in.session.Close()
 		ctx, cancel := context.WithTimeout(broker.WithStandIn(t.Context(), echoServer{}), 2*time.Second)
 		defer cancel()
@@ -74,10 +75,26 @@ func FuzzOperations(f *testing.F) {
 				t.Errorf("allowed: %+v", effect)
 			}
 		}
-		if after := describeTree(t, base); after != before || len(in.faults) > 0 {
-			t.Fatalf("%.2000s\nfiles before: %s\nfiles after:  %s", strings.Join(in.faults, "\n"), before, after)
+		for _, fault := range in.faults {
+			t.Error(fault)
+		}
+		if after := describeTree(t, base); after != before {
+			t.Fatalf("the files were:\n%s\nand are now:\n%s", before, after)
 		}
 	})
+}
+
+// withEdge replaces a script's nth argument, from 1, with a value that changing bytes seldom gives.
+func withEdge(script string, n, edge int) string {
+	edges := strings.Fields("u t s s{} snull s[null] b bx n0 n-1 n1 n0.5 nNaN n-Inf n2147483648 n1e300")
+	if fields := strings.Split(script, argumentStart); n > 0 && n < len(fields) {
+		_, next, _ := strings.Cut(fields[n], callEnd)
+		if fields[n] = edges[edge%len(edges)]; next != "" {
+			fields[n] += callEnd + next
+		}
+		return strings.Join(fields, argumentStart)
+	}
+	return script
 }
 
 // loadOffline loads root/main.mjs with no grant and no way to the network.

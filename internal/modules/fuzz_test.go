@@ -82,3 +82,33 @@ func FuzzExportsAgreeWithNode(f *testing.F) {
 		}
 	})
 }
+
+// Through the compiler's source map, every place in the output leads to a line of the file as written.
+func FuzzTypeScriptPositions(f *testing.F) {
+	f.Add("import type { A } from './a.ts';\r\nimport { b, type C } from './b.ts';\n\nenum E { é = 1 }\nexport { b as c, C };\nexport default <T,>(a: T) => `\n${b}`")
+	f.Add("import b = require('./b.ts');\nnamespace N {\n  export const a = b!;\n}\nexport = N")
+	root := testtree.New(f, testtree.Files{"package.json": "{}", "b.ts": "export const b = 1; export type C = 1"})
+	f.Fuzz(func(t *testing.T, source string) {
+		if strings.HasPrefix(source, "-> ") || len(source) > 300 || strings.Contains(source, "..") {
+			return
+		}
+		testtree.Write(t, root, testtree.Files{"main.ts": source})
+		g, err := tryBuild(t.Context(), root, "main.ts")
+		if err != nil {
+			return
+		}
+		m, lines := g.Entries()[0], 1+strings.Count(source, "\n")+strings.Count(source, "\r")+strings.Count(source, "\u2028")+strings.Count(source, "\u2029")
+		for at := range strings.Count(m.Source, "\n") + 1 {
+			for _, column := range []int{0, 1, 9, len(m.Source)} {
+				if line, column := m.Position(at+1, column); line < 1 || line > lines || column < 1 {
+					t.Fatalf("line %d of %q leads to %d:%d", at+1, m.Source, line, column)
+				}
+			}
+		}
+		for _, edge := range g.Imports(m) {
+			if edge.Line < 1 || edge.Line > lines {
+				t.Fatalf("%q is at line %d", edge.Specifier, edge.Line)
+			}
+		}
+	})
+}

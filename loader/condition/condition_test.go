@@ -165,8 +165,15 @@ func FuzzCondition(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if r := c.Eval(state.Lookup); r.Passed && r.Err != nil || r.Text != text {
+		r := c.Eval(state.Lookup)
+		if r.Passed && r.Err != nil || r.Text != text {
 			t.Errorf("got %+v", r)
+		}
+		// What a guard can decide means the same in the other fields.
+		for _, field := range []condition.Field{condition.When, condition.Preconditions} {
+			if other, err := condition.Parse(field, text, isStep); r.Err == nil && err == nil && other.Eval(state.Lookup).Passed != r.Passed {
+				t.Errorf("a guard gives %v, and %s the opposite", r.Passed, field)
+			}
 		}
 	})
 }

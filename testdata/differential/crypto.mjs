@@ -120,7 +120,7 @@ export default {
   // Last, since Node reports a failed scrypt's code again for the next failure.
   derivation: async () => [
     hex(crypto.pbkdf2Sync("pw", "salt", 1500, 70, "sha256")), hex(await promisify(crypto.pbkdf2)(bytes(200), "", 1, 5, "sha1")), hex(crypto.scryptSync("pw", "salt", 20)),
-    hex(await promisify(crypto.scrypt)("pw", "salt", 20, { N: 16, r: 2, p: 3 })), hex(crypto.hkdfSync("sha512", "key", "", "info", 99)),
+    hex(await promisify(crypto.scrypt)("pw", "salt", 20, { N: 16, r: 2, p: 3 })), hex(crypto.hkdfSync("sha512", "key", "", "info", 99)), hex(crypto.scryptSync("pw", "salt", 0)),
     ...[() => crypto.pbkdf2Sync("", "", 0, 1, "sha1"), () => crypto.pbkdf2Sync("", "", 1, 1, "nope"), () => crypto.scryptSync("", "", 1, { N: 3 }),
       () => crypto.scryptSync("", "", 1, { N: 2 ** 15 }), () => crypto.hkdfSync("md5", "k", "", "", 9999)].map(outcome),
   ],

@@ -114,6 +114,9 @@ func deriveScrypt(c op.Context, args op.Args) (sandbox.Value, error) {
 	if blocks*float64(n+length/32+len(salt)/32) > maxScryptCost+maxScryptCost/16 {
 		return nil, &policy.LimitError{Limit: "scrypt cost (N × r × p)", Value: strconv.Itoa(maxScryptCost)}
 	}
+	if length == 0 {
+		return []byte{}, nil // on which the library panics
+	}
 	password, salt = slices.Clone(password), slices.Clone(salt)
 	return c.Compute(func() (sandbox.Value, error) { return scrypt.Key(password, salt, n, r, p, length) })
 }

@@ -18,6 +18,7 @@ func FuzzDatesAgreeWithNode(f *testing.F) {
 	node := testnode.NewReference(f, ".", `Date.parse`)
 	for _, seed := range []string{
 		"2026-03-04T09:30:00.123+01:00", "+002026-03", "Wed, 04 Mar 2026 09:30:00 -0800 (PST)", "3/4/26 9:30 pm EST", "March 4, 2026 24:00 GMT+1:30",
+		"\x000", "2026-03-04\x00x",
 	} {
 		f.Add(seed)
 	}

@@ -2,6 +2,7 @@ package intl
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
@@ -42,7 +43,8 @@ func clipped(ms float64) float64 {
 
 // parseDate is Date.parse.
 func parseDate(c op.Context, args op.Args) (sandbox.Value, error) {
-	d := dateText{rest: args.String(0)}
+	text, _, _ := strings.Cut(args.String(0), "\x00") // where V8 stops reading
+	d := dateText{rest: text}
 	if len(d.rest) > maxDateText {
 		return math.NaN(), nil
 	}
