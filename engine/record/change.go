@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Change is one atomic write to a run. A run is stored as its changes: the one
@@ -120,10 +124,15 @@ func (c Change) Encode() ([]byte, error) {
 	return text, err
 }
 
+// decoding gives encoding/json's results in half its time, by passing over the text once.
+var decoding = sync.OnceValue(func() jsonv2.Options {
+	return jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+})
+
 // DecodeChange reads what Encode wrote. The result does not refer to data.
 func DecodeChange(data []byte) (Change, error) {
 	var c Change
-	if err := json.Unmarshal(data, &c); err != nil {
+	if err := jsonv2.Unmarshal(data, &c, decoding()); err != nil {
 		return Change{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
 	return c, nil

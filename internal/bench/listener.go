@@ -60,21 +60,26 @@ func (b *bench) listen(args ...string) *listener {
 	output := must(l.command.StdoutPipe())
 	l.command.Stderr = l.command.Stdout
 	check(l.command.Start())
-	tooSlow := time.AfterFunc(listenPatience, func() { _ = l.command.Process.Kill() })
-	address, lines, said := regexp.MustCompile(`127\.0\.0\.1:\d+`), bufio.NewScanner(output), ""
-	for !address.MatchString(said) {
-		if !lines.Scan() {
-			log.Fatalf("realm listen did not start:\n%s", said)
-		}
-		said += lines.Text() + "\n"
-	}
-	tooSlow.Stop()
-	l.url = "http://" + address.FindString(said) + "/"
+	lines := bufio.NewScanner(output)
+	l.url = "http://" + awaitAddress(l.command, lines) + "/"
 	go func() {
 		defer close(l.logRead)
 		l.follow(lines)
 	}()
 	return l
+}
+
+// awaitAddress reads a started server's output until it says where it listens.
+func awaitAddress(server *exec.Cmd, lines *bufio.Scanner) string {
+	defer time.AfterFunc(listenPatience, func() { _ = server.Process.Kill() }).Stop()
+	address, said := regexp.MustCompile(`127\.0\.0\.1:\d+`), ""
+	for !address.MatchString(said) {
+		if !lines.Scan() {
+			log.Fatalf("%s did not start:\n%s", server, said)
+		}
+		said += lines.Text() + "\n"
+	}
+	return address.FindString(said)
 }
 
 // follow passes on the log's word that a run has ended or waits, which comes after its last commit.
@@ -105,8 +110,11 @@ func (l *listener) phaseOf(runID string) chan string {
 
 // deliver sends a new event, and returns the time until its run is in the wanted phase.
 func (l *listener) deliver(workflow, want string) elapsed {
+	return l.send(workflow, fmt.Sprintf(`{"id":"event-%d","amount":12}`, l.events.Add(1)), want)
+}
+
+func (l *listener) send(workflow, event, want string) elapsed {
 	start := time.Now()
-	event := fmt.Sprintf(`{"id":"event-%d","amount":12}`, l.events.Add(1))
 	request := must(http.NewRequest(http.MethodPost, l.url+workflow, strings.NewReader(event)))
 	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Secret": {benchSecret}}
 	response, err := l.client.Do(request)

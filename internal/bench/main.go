@@ -34,6 +34,12 @@ var groups = []struct {
 	{"listen waiting", benchWaiting},
 	{"workers", benchWorkers},
 	{"soak", benchSoak},
+	{"scale shapes", benchScaleShapes},
+	{"scale steps", benchScaleSteps},
+	{"scale modules", benchScaleModules},
+	{"scale values", benchScaleValues},
+	{"scale runs", benchScaleRuns},
+	{"scale postgres", benchScalePostgres},
 	{"instance", benchInstance},
 	{"compute", benchCompute},
 }
@@ -46,6 +52,10 @@ type bench struct {
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == libraryFlag {
+		runEmbedded(os.Args[2], os.Args[3])
+		return
+	}
 	b := &bench{scratch: must(os.MkdirTemp("", "realm-bench-")), table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	fmt.Printf("%s/%s, %d cores, %s, Node %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), nodeVersion())
 	fmt.Fprintln(b.table, "Work\trealm\tPeer\t\tResult\tTarget\t")

@@ -24,6 +24,7 @@ func Serve[In, Out any](variable string, answer func(In) Out) {
 		return
 	}
 	debug.SetMemoryLimit(int64(memory) * 3 / 4)
+	debug.SetGCPercent(400) // with many small inputs the heap is tiny, and would be collected every few of them
 	go watchMemory(memory)
 
 	// Reading goes on during the work, so that the end of a killed parent's

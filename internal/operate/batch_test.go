@@ -1,15 +1,38 @@
 package operate
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/loader/workflow"
 	"github.com/palisade-dev/palisade/store"
 )
+
+// gatheredDeletes fails a deletion that does not come with a page of others, since each would cost a commit.
+type gatheredDeletes struct {
+	store.Store
+	begun atomic.Int32
+	full  chan struct{}
+}
+
+func (g *gatheredDeletes) Delete(ctx context.Context, run *record.Run) (int64, error) {
+	if g.begun.Add(1) == pageSize {
+		close(g.full)
+	}
+	select {
+	case <-g.full:
+		return g.Store.Delete(ctx, run)
+	case <-time.After(time.Minute):
+		panic("a deletion came alone")
+	}
+}
 
 // A batch changes the listings that it pages through.
 func TestBatchesReachEveryPage(t *testing.T) {
@@ -33,7 +56,8 @@ func TestBatchesReachEveryPage(t *testing.T) {
 	}
 
 	var out strings.Builder
-	desk := Desk{Runs: runs, Out: &out, Err: &out}
+	deletes := &gatheredDeletes{Store: runs, full: make(chan struct{})}
+	desk := Desk{Runs: deletes, Out: &out, Err: &out}
 	must(desk.Cleanup(t.Context(), Selection{}, false))
 	must(desk.PurgeAll(t.Context(), Selection{}, true))
 	page, err := runs.List(t.Context(), store.Query{Limit: 1})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/report"
@@ -14,6 +15,8 @@ import (
 type purge struct {
 	*Desk
 	force bool
+	taken []*record.Run // and not yet deleted
+	held  int64         // their size
 
 	purged, resumable, gone, blocked, errors int
 	size                                     int64
@@ -30,7 +33,7 @@ func (d *Desk) Purge(ctx context.Context, runID string, force bool) error {
 		return d.refuse("Refusing to purge '%s': not terminal (phase: '%s').", runID, run.Phase)
 	}
 	p := purge{Desk: d, force: force}
-	d.note(runID, p.take(ctx, run))
+	p.take(ctx, run)
 	return p.finish(ctx)
 }
 
@@ -39,10 +42,10 @@ func (d *Desk) PurgeAll(ctx context.Context, which Selection, force bool) error 
 	p, cutoff := purge{Desk: d, force: force}, which.cutoff()
 	old := func(s record.Summary) bool { return !s.UpdatedAt.After(cutoff) }
 	err := d.each(ctx, store.Query{WorkflowID: which.Workflow}, old, func(run *record.Run) error {
-		if !run.Terminal || !old(run.Summary()) { // as it is now, not as it was listed
-			return nil
+		if run.Terminal && old(run.Summary()) { // as it is now, not as it was listed
+			p.take(ctx, run)
 		}
-		return p.take(ctx, run)
+		return nil
 	})
 	if err != nil {
 		d.failed = true
@@ -51,19 +54,39 @@ func (d *Desk) PurgeAll(ctx context.Context, which Selection, force bool) error 
 	return p.finish(ctx)
 }
 
-func (p *purge) take(ctx context.Context, run *record.Run) (err error) {
-	if owed := run.OwedFinalizers(); len(owed) > 0 {
+func (p *purge) take(ctx context.Context, run *record.Run) {
+	switch owed := run.OwedFinalizers(); {
+	case len(owed) > 0:
 		p.blocked++
 		p.warn("⚠ Run '%s' is blocked (drain_pending): it owes %s. See: %s", run.ID, quoted(owed), p.command("run", "drain", run.ID))
-		return nil
-	}
-	var size int64
-	if p.force {
-		size, err = p.Runs.Delete(ctx, run)
-	} else {
-		size, err = p.Runs.Size(ctx, run.ID)
+	case !p.force:
+		size, err := p.Runs.Size(ctx, run.ID)
 		p.listed = append(p.listed, fmt.Sprintf("%s  %s  %s  %s", run.ID, run.WorkflowID, run.Phase, report.Size(size)))
+		p.count(run, size, err)
+	default:
+		size, _ := p.Runs.Size(ctx, run.ID) // deleting will tell what is wrong
+		if p.taken, p.held = append(p.taken, run), p.held+size; len(p.taken) == pageSize || p.held >= store.ParcelBytes {
+			p.deleteTaken(ctx)
+		}
 	}
+}
+
+// deleteTaken deletes side by side, so that the runs share commits. Each commit
+// of the embedded store rewrites its list of free pages, which a purge makes long.
+func (p *purge) deleteTaken(ctx context.Context) {
+	sizes, errs := make([]int64, len(p.taken)), make([]error, len(p.taken))
+	var deleting sync.WaitGroup
+	for i, run := range p.taken {
+		deleting.Go(func() { sizes[i], errs[i] = p.Runs.Delete(ctx, run) })
+	}
+	deleting.Wait()
+	for i, run := range p.taken {
+		p.count(run, sizes[i], errs[i])
+	}
+	p.taken, p.held = nil, 0
+}
+
+func (p *purge) count(run *record.Run, size int64, err error) {
 	switch {
 	case errors.Is(err, record.ErrNotFound):
 		p.gone++
@@ -72,17 +95,19 @@ func (p *purge) take(ctx context.Context, run *record.Run) (err error) {
 		p.warn("⚠ Run '%s' is blocked: another process has just changed it.", run.ID)
 	case err != nil:
 		p.errors++
-		return err
+		p.note(run.ID, err)
 	default:
 		p.purged, p.size = p.purged+1, p.size+size
 		if run.Phase == record.PhaseFailed || run.Phase == record.PhaseAbandoned {
 			p.resumable++
 		}
 	}
-	return nil
 }
 
 func (p *purge) finish(ctx context.Context) error {
+	if ctx.Err() == nil {
+		p.deleteTaken(ctx)
+	}
 	switch selected := p.purged + p.gone + p.blocked + p.errors; {
 	case selected == 0:
 		p.say("No eligible runs found to purge.")

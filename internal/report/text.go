@@ -27,8 +27,7 @@ func JSON(w io.Writer, value any) error {
 			return err
 		}
 	}
-	_, err := fmt.Fprintln(w, document.Indented())
-	return err
+	return document.WriteIndented(w)
 }
 
 // Stack writes the frames of a failure in a project's code.

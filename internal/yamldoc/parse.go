@@ -3,6 +3,7 @@
 package yamldoc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,11 +17,26 @@ import (
 
 // The limits on a document. All but the first count what aliases expand to.
 const (
-	MaxFileBytes = 4 << 20
+	MaxFileBytes = 16 << 20
 	MaxTextBytes = 32 << 20
 	MaxValues    = 1_000_000
 	MaxDepth     = 200
 )
+
+// The parser's memory follows the count of values, which only punctuation can start, and not the
+// file's size. So a file of more than denseBytes may have no more of that than one of this size can use.
+const (
+	denseBytes = 4 << 20
+	maxMarks   = denseBytes / 2
+	marks      = ",:-?[{#"
+)
+
+func countMarks(data []byte) (count int) {
+	for _, mark := range []byte(marks) {
+		count += bytes.Count(data, []byte{mark})
+	}
+	return count
+}
 
 // Error says where and why a file is not a usable document.
 type Error struct {
@@ -45,6 +61,9 @@ func ParseKeepingDates(data []byte) (Node, error) { return parse(data, resolveUn
 func parse(data []byte, plain resolver) (Node, error) {
 	if len(data) > MaxFileBytes {
 		return Node{}, &Error{Reason: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)}
+	}
+	if len(data) > denseBytes && countMarks(data) > maxMarks {
+		return Node{}, &Error{Reason: fmt.Sprintf("the file is larger than %d MiB, and has more than the limit of %d of the characters %s", denseBytes>>20, maxMarks, marks)}
 	}
 	text, err := DecodeText(data)
 	if err != nil {

@@ -71,7 +71,8 @@ func TestErrors(t *testing.T) {
 		tower:                           "limit of 200 levels",
 		strings.Repeat("[", 1<<20):      "exceeded max depth",
 		strings.Repeat("- ", 201) + "x": "limit of 200 levels",
-		strings.Repeat("#", 4<<20+1):    "limit of 4 MiB",
+		strings.Repeat(" ", 16<<20+1):   "limit of 16 MiB",
+		strings.Repeat("a,", 2<<20+1):   "limit of 2097152 of the characters",
 		"- &a " + strings.Repeat("x", 1<<20) + strings.Repeat("\n- *a", 40): "limit of 32 MiB",
 	} {
 		if _, err := yamldoc.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -17,11 +19,38 @@ const maxIndentation = 32 << 20
 
 // Indented returns JSON.stringify(v, null, 2), or compact text if that would
 // hold over 32 MiB of indentation.
-func (v Value) Indented() string {
+func (v Value) Indented() string { return string(v.appendJSON(nil, v.margin(), grow)) }
+
+// WriteIndented writes what Indented returns and a line end, without holding all of it.
+func (v Value) WriteIndented(w io.Writer) error { return v.write(w, v.margin(), "\n") }
+
+func (v Value) margin() string {
 	if v.indentation(0) > maxIndentation {
-		return v.String()
+		return ""
 	}
-	return string(v.appendJSON(nil, "\n"))
+	return "\n"
+}
+
+func (v Value) write(w io.Writer, margin, end string) (err error) {
+	flush := func(text []byte) []byte {
+		if err == nil {
+			_, err = w.Write(text)
+		}
+		return text[:0]
+	}
+	flush(append(v.appendJSON(nil, margin, flush), end...))
+	return err
+}
+
+// chunk is the length from which text is given room between items.
+const chunk = 64 << 10
+
+// grow doubles the room, where append would add a quarter and so copy a long text five times.
+func grow(text []byte) []byte {
+	if cap(text)-len(text) < chunk/16 {
+		return slices.Grow(text, len(text))
+	}
+	return text
 }
 
 func (v Value) indentation(depth int) int {
@@ -36,20 +65,24 @@ func (v Value) indentation(depth int) int {
 }
 
 // AppendJSON appends JSON.stringify(v) to dst.
-func (v Value) AppendJSON(dst []byte) []byte { return v.appendJSON(dst, "") }
+func (v Value) AppendJSON(dst []byte) []byte { return v.appendJSON(dst, "", grow) }
 
 // MarshalJSON implements json.Marshaler.
 func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
 
 // Hash returns the hex SHA-256 of JSON.stringify(v), which is Realm's evidence hash.
 func (v Value) Hash() string {
-	sum := sha256.Sum256(v.AppendJSON(nil))
-	return hex.EncodeToString(sum[:])
+	sum := sha256.New()
+	_ = v.write(sum, "", "") // a hash takes every write
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // appendJSON writes compact text when margin is empty. Otherwise margin is a
 // newline and the current indentation.
-func (v Value) appendJSON(dst []byte, margin string) []byte {
+func (v Value) appendJSON(dst []byte, margin string, makeRoom func([]byte) []byte) []byte {
+	if len(dst) >= chunk {
+		dst = makeRoom(dst)
+	}
 	switch x := v.v.(type) {
 	case bool:
 		return strconv.AppendBool(dst, x)
@@ -64,7 +97,7 @@ func (v Value) appendJSON(dst []byte, margin string) []byte {
 		inner := deeper(margin)
 		dst = append(dst, '[')
 		for i, item := range x {
-			dst = item.appendJSON(appendSeparator(dst, i, inner), inner)
+			dst = item.appendJSON(appendSeparator(dst, i, inner), inner, makeRoom)
 		}
 		return appendClose(dst, ']', len(x), margin)
 	case *object:
@@ -75,7 +108,7 @@ func (v Value) appendJSON(dst []byte, margin string) []byte {
 			if margin != "" {
 				dst = append(dst, ' ')
 			}
-			dst = f.Value.appendJSON(dst, inner)
+			dst = f.Value.appendJSON(dst, inner, makeRoom)
 		}
 		return appendClose(dst, '}', len(x.fields), margin)
 	}
