@@ -64,6 +64,9 @@ func (x *Extensions) startGuest(image *sandbox.Image, in setting, lastID int) (*
 		return nil, err
 	}
 	SayIfInterpreted(x.options.Notice)
+	if err := x.prepared(); err != nil {
+		return nil, err
+	}
 	g := &guest{Extensions: x, setting: in, lastID: lastID}
 	if g.instance, err = engine.Restore(image, g, x.options.Limits.Memory); err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ import (
 
 // A load that depended on the project's files alone is cached in two entries:
 // what it exported and printed, which is all that validate needs, and its heap.
-// A project has one slot for each, so editing it does not grow the cache.
+// A project has one slot, so editing it does not grow the cache.
 const (
 	loadEntries  = "load"
 	imageEntries = "image"
@@ -36,14 +36,26 @@ type cachedLoad struct {
 // maxClockAge is how long a load lasts in which a package read the clock.
 const maxClockAge = time.Hour
 
-// cacheKeys returns the project's slot, and the mark that an entry in it must start with.
-func (x *Extensions) cacheKeys() (slot, mark string) {
+// findSlot returns the part of the cache for just these files, this policy and this binary.
+func (x *Extensions) findSlot() cache.Dir {
+	if x.options.Cache == "" || x.project.Broker.Rehearsing() || buildID() == "" {
+		return ""
+	}
 	var paths, declared []string
 	for _, entry := range x.project.Files() {
 		paths, declared = append(paths, entry.Module.Path), append(declared, entry.Declared)
 	}
-	return cache.Key(paths...), cache.Key(buildID(), x.project.Graph.Key(), cache.Key(declared...), fmt.Sprint(len(x.project.Entries), x.project.IsProvider, x.options.Limits),
-		x.project.TrustRoot, x.project.Broker.PolicyHash())
+	return x.options.Cache.Slot(cache.Key(paths...), cache.Key(buildID(), x.project.Graph.Key(), cache.Key(declared...), fmt.Sprint(len(x.project.Entries), x.project.IsProvider, x.options.Limits),
+		x.project.TrustRoot, x.project.Broker.PolicyHash()))
+}
+
+// prepareToRun comes before any of the project's code.
+func (x *Extensions) prepareToRun() error {
+	x.slot().Occupy()
+	if x.project.Confiner == nil {
+		return nil
+	}
+	return x.project.Confiner.BeforeRunning(string(x.slot()))
 }
 
 // buildID tells this binary from others by its first pages, where the linker
@@ -64,16 +76,9 @@ var buildID = sync.OnceValue(func() string {
 
 // recall takes the load from the cache, and reports whether it was there.
 func (x *Extensions) recall(ctx context.Context) bool {
-	if x.project.Broker.Rehearsing() {
-		return false
-	}
-	slot, mark := x.cacheKeys()
-	read := func(kind string) []byte {
-		data, _ := x.options.Cache.Get(kind, slot)
-		if len(data) < len(mark) || string(data[:len(mark)]) != mark {
-			return nil
-		}
-		return data[len(mark):]
+	read := func(entry string) []byte {
+		data, _ := x.slot().Get("", entry)
+		return data
 	}
 	var load cachedLoad
 	if json.Unmarshal(read(loadEntries), &load) != nil {
@@ -115,10 +120,9 @@ func (x *Extensions) refuseAgain(ctx context.Context, refusals []policy.Effect) 
 }
 
 func (x *Extensions) remember(image *sandbox.Image, g *guest) {
-	if x.options.Cache == "" || x.project.Broker.Rehearsing() || buildID() == "" {
+	if x.slot() == "" {
 		return
 	}
-	slot, mark := x.cacheKeys()
 	cached := cachedLoad{Exports: x.exports, Log: string(g.loadLog), Answers: g.answers, RefusedVariables: g.refusedVariables}
 	if g.clockReads > 0 {
 		cached.ClockReadAt = time.Now()
@@ -127,8 +131,8 @@ func (x *Extensions) remember(image *sandbox.Image, g *guest) {
 	if err != nil {
 		return
 	}
-	if heap, err := image.AppendBinary([]byte(mark)); err == nil {
-		x.options.Cache.Put(imageEntries, slot, heap)
-		x.options.Cache.Put(loadEntries, slot, append([]byte(mark), load...))
+	if heap, err := image.AppendBinary(nil); err == nil {
+		x.slot().Put("", imageEntries, heap)
+		x.slot().Put("", loadEntries, load)
 	}
 }

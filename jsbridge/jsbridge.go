@@ -43,6 +43,8 @@ type Extensions struct {
 	loadSawWorld bool
 	// factories are what each guest must build before its first call.
 	factories []factory
+	slot      func() cache.Dir
+	prepared  func() error
 
 	mu sync.Mutex
 	// spare is the guest that did the loading, until a session takes it.
@@ -75,6 +77,7 @@ func loadWith(ctx context.Context, project *loader.Project, options Options, thr
 	}
 	x := &Extensions{project: project, options: options, live: newSetting(cmp.Or(options.World, engine.RealWorld()), options.Log)}
 	x.live.tape = through
+	x.slot, x.prepared = sync.OnceValue(x.findSlot), sync.OnceValue(x.prepareToRun)
 	ctx, cancel := x.withLoadTime(ctx)
 	defer cancel()
 	if len(project.Files()) > 0 && (through != nil || !x.recall(ctx)) {

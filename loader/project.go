@@ -60,6 +60,8 @@ type Options struct {
 	// Offline is for a rehearsal: no secret is looked for, sentinels stand in for
 	// all of them, and requests go to a broker.StandIn.
 	Offline bool
+	// Confiner, if not nil, hears what the project will need of the disk.
+	Confiner Confiner
 }
 
 // Project is a workflow with its code. It does not change once LoadCode has
@@ -74,7 +76,8 @@ type Project struct {
 	// Invalid is why the workflow was refused, under KeepInvalid. It must not be run or stored.
 	Invalid *workflow.Error
 
-	Broker *broker.Broker // makes and records the project's effects
+	Broker   *broker.Broker // makes and records the project's effects
+	Confiner Confiner       // as in Options
 
 	// Set by LoadCode.
 	Manifest *manifest.Manifest // nil if there is none, or no workflow
@@ -142,7 +145,7 @@ func Open(path string, opts Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newProject(filepath.Dir(absolute), opts)
+	p, err := newProject(filepath.Dir(absolute), absolute, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +179,7 @@ func OpenStored(stored jsonv.Value, opts Options) (*Project, error) {
 		return nil, err
 	}
 	definition.SourceDir = cmp.Or(opts.Folder, definition.SourceDir)
-	p, err := newProject(definition.SourceDir, opts)
+	p, err := newProject(definition.SourceDir, "", opts)
 	if err != nil {
 		return nil, err
 	}
@@ -191,10 +194,10 @@ func OpenExtension(path string, opts Options) (*Project, error) {
 		return nil, err
 	}
 	opts.ExtensionsModule = path
-	return newProject(filepath.Dir(absolute), opts)
+	return newProject(filepath.Dir(absolute), "", opts)
 }
 
-func newProject(folder string, opts Options) (*Project, error) {
+func newProject(folder, workflowFile string, opts Options) (*Project, error) {
 	p := &Project{named: opts.ExtensionsModule, limits: cmp.Or(opts.Limits, policy.DefaultLimits())}
 	p.policy, p.snapshots, p.sentinels, p.offline = opts.Policy, opts.Snapshots, opts.Sentinels, opts.Offline
 	var err error
@@ -246,6 +249,11 @@ func newProject(folder string, opts Options) (*Project, error) {
 		p.Broker.Protect(secret.FromFile)
 	}
 	p.own, p.files = p.files, p.files.Granting(opts.Policy)
+	if p.Confiner = opts.Confiner; p.Confiner != nil {
+		if err := p.Confiner.BeforeReading(p.reach(workflowFile)); err != nil {
+			return nil, err
+		}
+	}
 	p.openManifest()
 	return p, nil
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 )
@@ -69,16 +71,13 @@ func (a *app) export(ctx context.Context, runID, out string) error {
 	return nil
 }
 
-// createJSON writes a new private file, and leaves none behind if that fails.
+// createJSON writes a new private file.
 func createJSON(path string, value any) (size int64, err error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	err = cmp.Or(report.JSON(file, value), file.Sync())
-	info, statErr := file.Stat()
-	if err = cmp.Or(err, statErr, file.Close()); err != nil {
-		return 0, errors.Join(err, os.Remove(path))
-	}
-	return info.Size(), nil
+	err = outfile.Create(path, 0o600, func(file *os.File) (err error) {
+		if err = report.JSON(file, value); err == nil {
+			size, err = file.Seek(0, io.SeekCurrent)
+		}
+		return err
+	})
+	return size, err
 }

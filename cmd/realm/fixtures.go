@@ -9,6 +9,7 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/fixture"
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/internal/safetext"
 )
 
@@ -54,6 +55,12 @@ func (a *app) test(ctx context.Context, path string, opts testOptions) error {
 	if code.Offline = true; code.logPath == "" && !mayWrite {
 		code.Reserved, code.EffectLog = append(code.Reserved, code.EffectLog.Path()), nil
 	}
+	confined, err := a.confine(code, opts.fixtures)
+	if err != nil {
+		return err
+	}
+	defer confined.close()
+	writeJUnit := confined.output(outfile.File{Path: opts.junit})
 	project, err := openWorkflow(path, code)
 	if err != nil {
 		return err
@@ -85,7 +92,11 @@ func (a *app) test(ctx context.Context, path string, opts testOptions) error {
 	}
 	fmt.Fprintf(a.stdout, "\n%d/%d passed\n", passed, len(results))
 	if opts.junit != "" {
-		if err := writeJUnit(opts.junit, project.Workflow.ID, results); err != nil {
+		report, err := fixture.JUnit(project.Workflow.ID, results)
+		if err == nil {
+			err = writeJUnit(report)
+		}
+		if err != nil {
 			return fmt.Errorf("The JUnit report cannot be written: %w", err)
 		}
 	}
@@ -104,12 +115,4 @@ func (a *app) printResult(result fixture.Result) {
 		return
 	}
 	safetext.Hanging(a.stdout, "  FAIL "+safetext.Line(result.Fixture.Name)+": ", "    ", result.Failure.Error())
-}
-
-func writeJUnit(path, workflowID string, results []fixture.Result) error {
-	report, err := fixture.JUnit(workflowID, results)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, report, 0o666) //nolint:gosec // a report, under the operator's umask
 }

@@ -52,7 +52,9 @@ func spaceOutCollections() {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int) {
 	status := statusline.New(stdout, stderr)
 	defer status.Hide()
-	a := &app{status: status, stdout: safetext.NewWriter(status.Beside(stdout)), stderr: safetext.NewWriter(status.Beside(stderr))}
+	output := &watchedWriter{Writer: status.Beside(stdout)}
+	a := &app{status: status, stdout: safetext.NewWriter(output), stderr: safetext.NewWriter(status.Beside(stderr))}
+	a.ownsProcess = stdout == os.Stdout
 	failed := exitFailed
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -76,7 +78,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int
 		return failed
 	}
 	root.SetArgs(args)
-	if err := root.ExecuteContext(ctx); errors.Is(err, agent.ErrAtGate) {
+	err := root.ExecuteContext(ctx)
+	if lost := output.failure(); lost != nil {
+		if err != nil && !errors.Is(err, lost) && !errors.Is(err, agent.ErrAtGate) && !errors.Is(err, errReviewFailed) {
+			a.explain(err)
+		}
+		err = fmt.Errorf("The output is incomplete: %w. What the command did is not undone.", lost)
+	}
+	if errors.Is(err, agent.ErrAtGate) {
 		return exitAtGate
 	} else if errors.Is(err, errReviewFailed) {
 		return exitFailed

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/internal/assemble"
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/internal/review"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/policygen"
@@ -96,6 +97,14 @@ func samePath(a, b string) bool {
 
 func (a *app) review(ctx context.Context, o reviewOptions) error {
 	jsbridge.SayIfInterpreted(a.notice)
+	var granted codeOptions // nothing is
+	confined, err := a.confine(&granted, o.Fixtures)
+	if err != nil {
+		return err
+	}
+	defer confined.close()
+	writeReport, writeNew := confined.output(outfile.File{Path: o.out}), confined.output(outfile.File{Path: o.policyOut, New: true})
+	o.Loader.Confiner = granted.Confiner
 	report, err := review.Run(ctx, o.Options)
 	if err != nil {
 		return err
@@ -105,13 +114,13 @@ func (a *app) review(ctx context.Context, o reviewOptions) error {
 		return err
 	}
 	if o.policyOut != "" {
-		if err := writePolicy(o.policyOut, report); err != nil {
+		if err := writePolicy(o.policyOut, report, writeNew); err != nil {
 			return err
 		}
 	}
 	if o.out == "" {
 		_, err = text.WriteTo(a.stdout)
-	} else if err = writeReport(o.out, text.Bytes()); err == nil {
+	} else if err = writeReport(text.Bytes()); err == nil {
 		safetext.Linef(a.stderr, "%s The report is in %s.", report.Verdict.Summary, o.out)
 	}
 	if err != nil {
@@ -123,25 +132,16 @@ func (a *app) review(ctx context.Context, o reviewOptions) error {
 	return nil
 }
 
-// writeReport follows no link at path, since the checkout under review may have put one there.
-func writeReport(path string, text []byte) error {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return fmt.Errorf("%s is a link", path)
-	}
-	return os.WriteFile(path, text, 0o666) //nolint:gosec // a report, under the operator's umask
-}
-
-func writePolicy(path string, report *facts.Report) error {
+func writePolicy(path string, report *facts.Report, write func([]byte) error) error {
 	var text bytes.Buffer
-	if err := policygen.Write(&text, report, filepath.Dir(path)); err != nil {
-		return fmt.Errorf("The policy cannot be written: %w", err)
+	err := policygen.Write(&text, report, filepath.Dir(path))
+	if err == nil {
+		err = write(text.Bytes())
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // it holds no secret
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and --write-policy replaces no file. Remove it, or name another.", path)
 	} else if err != nil {
 		return fmt.Errorf("The policy cannot be written: %w", err)
 	}
-	_, err = text.WriteTo(file)
-	return errors.Join(err, file.Close())
+	return nil
 }

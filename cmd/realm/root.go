@@ -21,6 +21,7 @@ type app struct {
 	status         *statusline.Line
 	storeGiven     string // as given to --store
 	store          store.Store
+	ownsProcess    bool // it is not one of several commands in a process, and so may confine it
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -110,6 +110,11 @@ func (a *app) check(ctx context.Context, project *loader.Project, err error, opt
 }
 
 func (a *app) validate(ctx context.Context, opts validateOptions) error {
+	confined, err := a.confine(opts.code)
+	if err != nil {
+		return err
+	}
+	defer confined.close()
 	project, err := a.openToValidate(ctx, opts)
 	v := a.check(ctx, project, err, opts.code)
 	tooStrict := opts.strict && v.err == nil && len(v.warnings()) > 0
@@ -143,6 +148,7 @@ func (a *app) openToValidate(ctx context.Context, opts validateOptions) (*loader
 		return nil, err
 	}
 	definition, err := runs.Registered(ctx, opts.registered)
+	runs.Close() // so that no connection is left inside the wall
 	if errors.Is(err, store.ErrNotRegistered) {
 		return nil, fmt.Errorf("Workflow not found: %s — register it with 'realm workflow register <path>'.", opts.registered)
 	} else if err != nil {

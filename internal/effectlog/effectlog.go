@@ -48,7 +48,8 @@ type Log struct {
 	mu      sync.Mutex
 	file    *os.File
 	opened  fs.FileInfo
-	written int64 // appends so far
+	written int64   // appends so far
+	keeper  *keeper // if not nil, it does the writing
 
 	syncing sync.Mutex // taken before mu
 	synced  int64
@@ -82,16 +83,23 @@ func (l *Log) Append(lines ...Line) error {
 			return err
 		}
 	}
+	return l.write(text.Bytes(), lines[0].Event == Decided)
+}
+
+func (l *Log) write(text []byte, needsRoom bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.keeper != nil {
+		return l.keeper.ask(request{Text: text, NeedsRoom: needsRoom})
+	}
 	size, err := l.follow()
 	if err != nil {
 		return err
 	}
-	if lines[0].Event == Decided && size >= int64(l.limit) {
+	if needsRoom && size >= int64(l.limit) {
 		return ErrFull
 	}
-	if _, err := l.file.Write(text.Bytes()); err != nil {
+	if _, err := l.file.Write(text); err != nil {
 		l.opened = nil // opening it again ends the torn line
 		return err
 	}
@@ -118,7 +126,7 @@ func (l *Log) follow() (int64, error) {
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
 		return 0, err
 	}
-	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return 0, err
 	}
@@ -135,7 +143,10 @@ func (l *Log) follow() (int64, error) {
 // endTornLine keeps a crash in mid-line from spoiling the next line too.
 func endTornLine(file *os.File, size int64) error {
 	last := []byte{'\n'}
-	_, _ = file.ReadAt(last, size-1) // an empty file has no last byte
+	if reader, err := os.Open(file.Name()); err == nil {
+		_, _ = reader.ReadAt(last, size-1) // an empty file has no last byte
+		_ = reader.Close()
+	}
 	if last[0] == '\n' {
 		return nil
 	}
@@ -157,6 +168,9 @@ func (l *Log) release() error {
 func (l *Log) Sync() error {
 	if l == nil {
 		return nil
+	}
+	if kept, err := l.syncKept(); kept {
+		return err
 	}
 	_, needed := l.state()
 	l.syncing.Lock()

@@ -3,6 +3,7 @@ package isolate
 import (
 	"context"
 	"encoding/gob"
+	"io"
 	"os"
 	"os/exec"
 
@@ -12,18 +13,19 @@ import (
 // Child is the parent's handle on a child process. One goroutine uses it at a time.
 type Child[In, Out any] struct {
 	process  *exec.Cmd
+	input    io.Closer
 	requests *gob.Encoder
 	replies  *gob.Decoder
 }
 
-// Start starts the child that Serve provides under a variable. The caller must Stop it.
-func Start[In, Out any](variable string, memory policy.Size) (*Child[In, Out], error) {
+// Start starts the child that Serve provides under a variable, with env as its further ones. The caller must Stop it.
+func Start[In, Out any](variable string, memory policy.Size, env ...string) (*Child[In, Out], error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	process := exec.Command(self)
-	process.Env = []string{variable + "=" + memory.String(), "GOTRACEBACK=none"}
+	process.Env = append([]string{variable + "=" + memory.String(), "GOTRACEBACK=none"}, env...)
 	stdin, err := process.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -35,7 +37,7 @@ func Start[In, Out any](variable string, memory policy.Size) (*Child[In, Out], e
 	if err := process.Start(); err != nil {
 		return nil, err
 	}
-	return &Child[In, Out]{process: process, requests: gob.NewEncoder(stdin), replies: gob.NewDecoder(stdout)}, nil
+	return &Child[In, Out]{process: process, input: stdin, requests: gob.NewEncoder(stdin), replies: gob.NewDecoder(stdout)}, nil
 }
 
 // Exchange sends one request and waits for the answer, or kills the child when
@@ -49,6 +51,7 @@ func (c *Child[In, Out]) Exchange(ctx context.Context, in In) (Out, bool) {
 
 // Stop ends the child and returns its exit status.
 func (c *Child[In, Out]) Stop() int {
+	_ = c.input.Close() // this ends one that a confined parent may not signal
 	_ = c.process.Process.Kill()
 	_ = c.process.Wait()
 	return c.process.ProcessState.ExitCode()

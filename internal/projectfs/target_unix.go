@@ -16,7 +16,7 @@ import (
 // at a time, refusing every link. An os.Root would follow a link that stays
 // under the root, such as one to .env.
 func (t Target) at(do func(folder int, name string) error) error {
-	const flags = unix.O_RDONLY | unix.O_DIRECTORY
+	const flags = searchOnly | unix.O_DIRECTORY
 	fd, err := openAt(unix.AT_FDCWD, t.folder, flags, 0)
 	for rest := t.rest; err == nil; {
 		name, below, more := strings.Cut(rest, separator)

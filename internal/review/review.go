@@ -24,7 +24,7 @@ type Options struct {
 	Path      string // the workflow or extension file
 	Extension bool   // Path is an extension file
 	Fixtures  string // a folder, or empty
-	// Loader gives the root, the limits and the reserved files. Nothing else of it is used.
+	// Loader gives the root, the limits, the reserved files and the confiner. Nothing else of it is used.
 	Loader loader.Options
 	// Policy, if not nil, is compared with what the project needs.
 	Policy   *policy.Policy
@@ -37,6 +37,9 @@ type Options struct {
 // Run reviews a project. Code that cannot be loaded is an error, unless what it
 // tried on the way already fails the review with a high finding.
 func Run(ctx context.Context, opts Options) (*facts.Report, error) {
+	if opts.Loader.Confiner != nil && opts.Baseline != "" {
+		opts.Loader.Confiner = withBaseline{opts.Loader.Confiner, opts}
+	}
 	j, err := examine(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func examine(ctx context.Context, opts Options) (*judge, error) {
 	if opts.Extension {
 		open = loader.OpenExtension
 	}
-	project, err := open(opts.Path, loader.Options{Root: opts.Loader.Root, Limits: opts.Loader.Limits, Reserved: opts.Loader.Reserved, Offline: true})
+	project, err := open(opts.Path, loader.Options{Root: opts.Loader.Root, Limits: opts.Loader.Limits, Reserved: opts.Loader.Reserved, Confiner: opts.Loader.Confiner, Offline: true})
 	if err != nil {
 		return nil, err
 	}

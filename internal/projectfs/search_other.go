@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package projectfs
+
+import "golang.org/x/sys/unix"
+
+const searchOnly = unix.O_RDONLY
