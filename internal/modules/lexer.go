@@ -27,6 +27,8 @@ type frame struct {
 	template   bool // the bracket is a template's ${
 	statement  bool // a statement follows its closing, so a slash there starts a regular expression
 	inFunction bool
+	loop       bool // the head of a for, where alone "of" is a keyword
+	questions  int  // the lexer's, when the bracket opened
 }
 
 // lexer splits JavaScript into just enough tokens to find imports and exports.
@@ -39,6 +41,9 @@ type lexer struct {
 	property  bool // tok follows a dot
 	frames    []frame
 	closed    frame // the one that was closed last
+	questions int   // how many ? in the present bracket still lack their :
+	labelled  bool  // the latest : ended a label or a case
+	iterates  bool  // the latest "of" was the keyword
 }
 
 func (l *lexer) is(text string) bool { return l.tok.text == text }
@@ -82,6 +87,12 @@ func (l *lexer) read(afterProperty bool) tokenKind {
 		return tokenEnd
 	}
 	if l.readName(); l.pos > l.start {
+		if strings.HasPrefix(l.source[l.pos:], ".") && strings.Trim(l.source[l.start:l.pos], "0123456789_") == "" {
+			l.pos++
+			l.readName()
+		} else if l.source[l.start:l.pos] == "of" {
+			l.iterates = l.top().loop && !l.property && !l.startsOperand(afterProperty)
+		}
 		return tokenName
 	}
 	c, rest := l.source[l.pos], l.source[l.pos+1:]
@@ -101,9 +112,18 @@ func (l *lexer) read(afterProperty bool) tokenKind {
 		l.open(c, afterProperty)
 	case ')', ']', '}':
 		l.closed, l.frames = l.top(), l.frames[:max(len(l.frames)-1, 0)]
-		if l.closed.template {
+		if l.questions = l.closed.questions; l.closed.template {
 			return l.readTemplate(tokenOther)
 		}
+	case '?':
+		if strings.HasPrefix(rest, "?") {
+			l.pos++
+		} else if after, dot := strings.CutPrefix(rest, "."); !dot || after != "" && after[0] >= '0' && after[0] <= '9' {
+			l.questions++
+		}
+	case ':':
+		l.labelled = l.questions == 0 && (len(l.frames) == 0 || l.top().statement)
+		l.questions = max(l.questions-1, 0)
 	case '.':
 		if strings.HasPrefix(rest, "..") {
 			l.pos += 2
@@ -122,17 +142,24 @@ func (l *lexer) open(bracket byte, afterProperty bool) {
 	case '(':
 		switch before {
 		case "if", "for", "while", "with", "switch", "catch", "await":
-			opened.statement = !afterProperty
+			opened.statement, opened.loop = !afterProperty, before == "for" || before == "await"
 		}
 	case '{':
 		opened.inFunction = opened.inFunction || before == "=>" || before == ")" && !l.closed.statement
 		switch before {
 		case "", ";", "{", "}", ")", "=>", "else", "do":
 			opened.statement = true
+		case ":":
+			opened.statement = l.labelled
 		default:
 			opened.statement = l.prev.kind == tokenName && !l.startsOperand(afterProperty)
 		}
 	}
+	l.push(opened)
+}
+
+func (l *lexer) push(opened frame) {
+	opened.questions, l.questions = l.questions, 0
 	l.frames = append(l.frames, opened)
 }
 
@@ -143,7 +170,9 @@ func (l *lexer) startsOperand(afterProperty bool) bool {
 		return l.closed.statement
 	case "]", "++", "--", ".":
 		return false
-	case "await", "case", "default", "delete", "do", "else", "in", "instanceof", "new", "of", "return", "throw", "typeof", "void", "yield":
+	case "of":
+		return l.iterates
+	case "await", "break", "case", "continue", "debugger", "default", "delete", "do", "else", "in", "instanceof", "new", "return", "throw", "typeof", "void", "yield":
 		return !afterProperty
 	}
 	return l.prev.kind == tokenMark || l.prev.kind == tokenEnd
@@ -227,7 +256,7 @@ func (l *lexer) readTemplate(whole tokenKind) tokenKind {
 			l.pos++
 		case c == '$' && strings.HasPrefix(l.source[l.pos:], "{"):
 			l.pos++
-			l.frames = append(l.frames, frame{template: true, inFunction: l.top().inFunction})
+			l.push(frame{template: true, inFunction: l.top().inFunction})
 			return tokenMark
 		}
 	}

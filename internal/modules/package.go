@@ -84,6 +84,9 @@ func (r *resolver) readPackage(folder string) (*packageFile, error) {
 	}
 	pkg.name, pkg.main, pkg.moduleType = fields.Get("name").Text(), fields.Get("main").Text(), fields.Get("type").Text()
 	pkg.exports, pkg.imports = fields.Get("exports"), fields.Get("imports")
+	if kind := pkg.exports.Kind(); kind == jsonv.KindBool || kind == jsonv.KindNumber {
+		pkg.exports = jsonv.Value{} // as Node passes over it
+	}
 
 	subpaths, keys := 0, pkg.exports.Fields()
 	for _, field := range keys {

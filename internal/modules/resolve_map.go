@@ -3,6 +3,7 @@ package modules
 import (
 	"errors"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -98,6 +99,10 @@ func (s *search) target(m match, target jsonv.Value) (string, error) {
 		return s.firstTarget(m, target.Items())
 	case jsonv.KindObject:
 		for condition, value := range target.All() {
+			// Such keys come first, whatever the file's order.
+			if index, err := strconv.ParseUint(condition, 10, 32); err == nil && strconv.FormatUint(index, 10) == condition {
+				return "", m.pkg.invalid(`"exports" cannot contain numeric property keys`)
+			}
 			switch condition {
 			case "default", "node", "module-sync", s.kind.String():
 				if path, err := s.target(m, value); !errors.Is(err, errNoCondition) {

@@ -17,7 +17,7 @@ type Reference struct {
 func NewReference(t testing.TB, folder, function string) *Reference {
 	t.Helper()
 	Require(t)
-	node := exec.Command("node", "--no-warnings", "--experimental-vm-modules", "--experimental-import-meta-resolve", "-e",
+	node := exec.Command("node", "--no-warnings", "--experimental-vm-modules", "--no-addons", "-e",
 		`readline.createInterface(process.stdin).on("line", async (line) => console.log(JSON.stringify(await (`+function+`)(...JSON.parse(line)) ?? null)))`)
 	node.Dir, node.Env, node.Stderr = folder, append(os.Environ(), "TZ=UTC", "LC_ALL=en_US.UTF-8"), os.Stderr
 	stdin, err := node.StdinPipe()

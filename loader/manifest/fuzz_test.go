@@ -43,7 +43,8 @@ func FuzzDotenvAgreesWithNpm(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || strings.Contains(text, "__proto__") {
+		// For npm's dotenv the two separators end a comment, so that an assignment could hide in one.
+		if !utf8.ValidString(text) || strings.Contains(text, "__proto__") || strings.ContainsAny(text, "\u2028\u2029") {
 			return
 		}
 		var want map[string]string

@@ -31,10 +31,17 @@ func verdict(source, value jsonv.Value) (string, error) {
 
 // A pattern may be refused, but one that is accepted means what it means on Node.
 func FuzzPatternsAgreeWithNode(f *testing.F) {
-	node := testnode.NewReference(f, ".", `(source, text) => { try { return new RegExp(source, "u").test(text) ? "valid" : "invalid" } catch { return "refused" } }`)
+	// Left to itself V8 also tries the middle of a surrogate pair, which the standard does not.
+	node := testnode.NewReference(f, ".", `(source, text) => {
+		try { new RegExp(source, "u") } catch { return "refused" }
+		return new RegExp("^[^]*?(?:" + source + ")", "u").test(text) ? "valid" : "invalid";
+	}`)
 	f.Add(`^(?<x>[\w-]\u{41})\k<x>{1,2}(?!\p{L})`, "aAaA")
 	f.Add(`(?<=\bé|[^\s\d])(a*?|\cJ)\1$`, "é\n\n")
 	f.Add(`^[\x41-\u005a\b]{2,}.\P{Script=Greek}(?:\0|[^])\B`, "AZ😀a\u2028")
+	f.Add(`(?<n>a?)(?<n>a?)`, "")
+	f.Add(`(?<1>a)`, "a")
+	f.Add(`^(?:(?<n>a)|(?<n>b))\k<n>$`, "bb")
 	f.Fuzz(func(t *testing.T, source, text string) {
 		if !utf8.ValidString(source) || !utf8.ValidString(text) || len(source) > 60 || len(text) > 12 { // Node backtracks without a limit
 			return

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A translator checks a pattern against JavaScript's grammar under the u flag,
@@ -16,8 +17,15 @@ type translator struct {
 	names        []string // of the capturing groups so far
 	earlier      []string // of all capturing groups, from the pass before
 	references   []string
-	open         []bool // for each open group, whether it may be repeated
+	open         []openGroup
+	taken        []string // the names that a group here may not have: those of other alternatives are free
 	err          error
+}
+
+type openGroup struct {
+	repeatable bool
+	before     int      // how many names were taken as it opened
+	setAside   []string // the names of its earlier alternatives
 }
 
 func translate(source string, backtracking bool) (string, error) {
@@ -74,8 +82,15 @@ func (t *translator) run() string {
 
 func (t *translator) term() (text string, repeatable bool) {
 	switch r := t.next(); r {
-	case '^', '|':
-		return string(r), false
+	case '^':
+		return "^", false
+	case '|':
+		inner := &openGroup{}
+		if len(t.open) > 0 {
+			inner = &t.open[len(t.open)-1]
+		}
+		inner.setAside, t.taken = append(inner.setAside, t.taken[inner.before:]...), t.taken[:inner.before]
+		return "|", false
 	case '$':
 		return `\z`, false
 	case '.':
@@ -89,9 +104,9 @@ func (t *translator) term() (text string, repeatable bool) {
 			t.fail("Unmatched ')'")
 			return "", false
 		}
-		last := len(t.open) - 1
-		repeatable, t.open = t.open[last], t.open[:last]
-		return ")", repeatable
+		closed := t.open[len(t.open)-1]
+		t.open, t.taken = t.open[:len(t.open)-1], append(t.taken, closed.setAside...)
+		return ")", closed.repeatable
 	case '*', '+', '?', '{':
 		t.fail("Nothing to repeat")
 	case ']', '}':
@@ -107,18 +122,32 @@ func (t *translator) term() (text string, repeatable bool) {
 func (t *translator) group() string {
 	for _, opener := range []string{"?:", "?=", "?!", "?<=", "?<!"} {
 		if t.take(opener) {
-			t.open = append(t.open, opener == "?:")
+			t.open = append(t.open, openGroup{repeatable: opener == "?:", before: len(t.taken)})
 			return "(" + opener
 		}
 	}
 	name := ""
 	if t.take("?<") {
 		name = t.takeUntil(">", "Invalid capture group name")
+		t.claim(name)
 	} else if t.take("?") {
 		t.fail("Invalid group")
 	}
-	t.names, t.open = append(t.names, name), append(t.open, true)
+	t.names, t.open = append(t.names, name), append(t.open, openGroup{repeatable: true, before: len(t.taken)})
 	return "("
+}
+
+func (t *translator) claim(name string) {
+	for i, r := range name {
+		starts := r == '$' || r == '_' || unicode.In(r, unicode.L, unicode.Nl)
+		if !starts && (i == 0 || !unicode.In(r, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc)) {
+			t.fail("Invalid capture group name")
+		}
+	}
+	if slices.Contains(t.taken, name) {
+		t.fail("Duplicate capture group name")
+	}
+	t.taken = append(t.taken, name)
 }
 
 func (t *translator) quantifier() (text string) {
@@ -170,7 +199,14 @@ func (t *translator) escapedTerm() (text string, repeatable bool) {
 	case t.take("k<"):
 		name := t.takeUntil(">", "Invalid capture group name")
 		t.references = append(t.references, name)
-		return t.backReference(strconv.Itoa(slices.Index(t.earlier, name) + 1)), true
+		// Of the groups with one name at most one has matched, and the others stand for nothing.
+		var all []string
+		for i, other := range t.earlier {
+			if other == name {
+				all = append(all, t.backReference(strconv.Itoa(i+1)))
+			}
+		}
+		return "(?:" + strings.Join(all, "") + ")", true
 	case digits != "" && digits[0] != '0':
 		t.take(digits)
 		t.references = append(t.references, digits)

@@ -70,10 +70,11 @@ func inWord(r rune) bool { return r >= 'A' && !isBlank(r) }
 
 // read takes as much of the ISO form as there is, and then whatever follows it.
 func (d *dateText) read() bool {
-	if m := isoDay().FindStringSubmatch(d.rest); m != nil {
-		if m[1] == "-000000" {
-			return false
+	if after, noYear := strings.CutPrefix(d.rest, "-000000"); noYear {
+		if after == "" || !isDigit(rune(after[0])) {
+			d.rest = after // Node drops it, and reads on
 		}
+	} else if m := isoDay().FindStringSubmatch(d.rest); m != nil {
 		whole := d.rest
 		d.day, d.rest = []int{signOf(m[1]) * wholeNumber(strings.TrimLeft(m[1], "+-"))}, d.rest[len(m[0]):]
 		for _, digits := range slices.DeleteFunc(m[2:], func(s string) bool { return s == "" }) {

@@ -18,7 +18,7 @@ func FuzzDatesAgreeWithNode(f *testing.F) {
 	node := testnode.NewReference(f, ".", `Date.parse`)
 	for _, seed := range []string{
 		"2026-03-04T09:30:00.123+01:00", "+002026-03", "Wed, 04 Mar 2026 09:30:00 -0800 (PST)", "3/4/26 9:30 pm EST", "March 4, 2026 24:00 GMT+1:30",
-		"\x000", "2026-03-04\x00x",
+		"\x000", "-0000004", "-000000.5", "-000000-01-01T00:00:00Z", "2026-03-04\x00x",
 	} {
 		f.Add(seed)
 	}
@@ -61,8 +61,11 @@ func FuzzFormatsAgreeWithNode(f *testing.F) {
 		if errors.As(err, new(sandbox.Throw)) {
 			return
 		}
+		if text, ok := got.(string); ok && strings.Contains(request, "DateTimeFormat") {
+			got = strings.ReplaceAll(text, "\u202f", " ") // as the guest does
+		}
 		var want string
-		if node.Call(t, &want, request, value); got != want && got != strings.ReplaceAll(want, "\u202f", " ") {
+		if node.Call(t, &want, request, value); got != want {
 			t.Fatalf("%s: got %q, %v, and Node %q", request, got, err, want)
 		}
 	})
