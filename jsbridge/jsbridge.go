@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/cache"
@@ -172,9 +173,10 @@ func (x *Extensions) UsesResources(name string) []string {
 	return nil
 }
 
-// Warm starts readying the JavaScript engine, so that this overlaps with reading a project's code.
+// Warm has the JavaScript engine readied while a project's code is being read. It waits a moment first:
+// a small project whose load is cached is done by then, and would only be slowed by an engine that it never uses.
 func Warm() {
-	go sandbox.Shared() //nolint:errcheck // whoever needs the engine gets the error
+	time.AfterFunc(2*time.Millisecond, func() { _, _ = sandbox.Shared() }) // whoever needs the engine gets the error
 }
 
 var saidInterpreted sync.Once
