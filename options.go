@@ -9,7 +9,6 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/assemble"
-	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/policyfile"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader"
@@ -97,12 +96,14 @@ func (opts Options) loading() (loading loader.Options, err error) {
 	case *store.File:
 		loading.Reserved = append(loading.Reserved, store.Files(runs.String())...)
 		logPath = cmp.Or(logPath, assemble.EffectLogBeside(runs.String()))
-	case interface{ Credentials() (variables, files []string) }: // PostgreSQL, which a program links only if it uses it
+	case interface {
+		Credentials() (variables, files []string)
+	}: // PostgreSQL, which a program links only if it uses it
 		variables, files := runs.Credentials()
 		loading.ReservedVariables, loading.Reserved = variables, append(loading.Reserved, files...)
 	}
 	if logPath != "" {
-		loading.EffectLog = effectlog.New(logPath, effectlog.DefaultLimit)
+		loading.EffectLog = loader.NewEffectLog(logPath)
 	} else if _, forgetful := opts.Store.(*memory.Store); !forgetful {
 		return loading, errors.New("Options.EffectLog is required, since the store has no file to put it beside")
 	}

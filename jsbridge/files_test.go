@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/palisade-dev/palisade/internal/cache"
 	"github.com/palisade-dev/palisade/loader"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -28,7 +27,7 @@ func (p *testProject) loadGranting(grants policy.Policy) *Extensions {
 
 func TestACachedLoadFollowsWhatItAskedAbout(t *testing.T) {
 	p := handlerProject(t, `const seen = [process.env.SHOP_MODE, Object.keys(process.env), process.cwd().split("/").pop()]`, `return { data: seen.join() }`)
-	p.options.Cache = cache.Dir(t.TempDir())
+	p.options.Cache = t.TempDir()
 	p.write(files{"a/file": "", "b/file": ""})
 	check := func(want string, cached bool, granted ...string) {
 		t.Helper()
@@ -54,7 +53,7 @@ func TestACachedLoadFollowsWhatItAskedAbout(t *testing.T) {
 
 func TestACachedLoadRepeatsItsRefusals(t *testing.T) {
 	p := handlerProject(t, `const mode = process.env.SHOP_MODE`, `return { data: mode ?? "unset" }`)
-	p.options.Cache = cache.Dir(t.TempDir())
+	p.options.Cache = t.TempDir()
 	t.Setenv("SHOP_MODE", "live")
 	fresh, cached := p.loadGranting(policy.Policy{}), p.loadGranting(policy.Policy{})
 	if cached.spare != nil {

@@ -45,7 +45,7 @@ func (x *Extensions) findSlot() cache.Dir {
 	for _, entry := range x.project.Files() {
 		paths, declared = append(paths, entry.Module.Path), append(declared, entry.Declared)
 	}
-	return x.options.Cache.Slot(cache.Key(paths...), cache.Key(buildID(), x.project.Graph.Key(), cache.Key(declared...), fmt.Sprint(len(x.project.Entries), x.project.IsProvider, x.options.Limits),
+	return cache.Dir(x.options.Cache).Slot(cache.Key(paths...), cache.Key(buildID(), x.project.Graph.Key(), cache.Key(declared...), fmt.Sprint(len(x.project.Entries), x.project.IsProvider, x.options.Limits),
 		x.project.TrustRoot, x.project.Broker.PolicyHash()))
 }
 

@@ -23,7 +23,8 @@ import (
 // Options are the operator's choices, and where output goes.
 type Options struct {
 	Limits policy.Limits // the defaults, if zero
-	Cache  cache.Dir
+	// Cache is the folder that keeps loaded code, if any. Give the project's, which the project cannot have written.
+	Cache string
 	// Log receives each line that project code prints. It is untrusted text.
 	Log func(line string)
 	// Notice receives each "[realm] …" line for the operator.

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/palisade-dev/palisade/internal/cache"
 )
 
 func TestStateLastsWithinARunAndNeverPassesBetweenRuns(t *testing.T) {
@@ -54,7 +53,7 @@ func TestOnlyALoadThatDependsOnItsFilesAloneIsCached(t *testing.T) {
 				"value.mjs": "export default 1", "requires-clock.cjs": `module.exports = require("clock").loadedAt`,
 				"node_modules/clock/index.js": "exports.now = () => Date.now(); exports.loadedAt = exports.now()",
 			})
-			p.options.Cache = cache.Dir(t.TempDir())
+			p.options.Cache = t.TempDir()
 			p.load()
 			x := p.load()
 			if fromCache := x.spare == nil; fromCache != cached {
@@ -68,14 +67,14 @@ func TestOnlyALoadThatDependsOnItsFilesAloneIsCached(t *testing.T) {
 
 func TestCacheFollowsEditsAndSurvivesDamage(t *testing.T) {
 	p := handlerProject(t, `import value from "dependency"`, `return { data: value }`)
-	p.options.Cache = cache.Dir(t.TempDir())
+	p.options.Cache = t.TempDir()
 	for _, value := range []string{"1", "2"} {
 		p.write(files{"node_modules/dependency/index.js": "module.exports = " + value})
 		expect(t, p.run(), value)
 		expect(t, p.run(), value)
 	}
 	for _, kind := range []string{imageEntries, loadEntries} {
-		entries, _ := filepath.Glob(filepath.Join(string(p.options.Cache), "slots", "*", "*", kind))
+		entries, _ := filepath.Glob(filepath.Join(p.options.Cache, "slots", "*", "*", kind))
 		if len(entries) != 1 {
 			t.Fatalf("%s entries: %v", kind, entries)
 		}

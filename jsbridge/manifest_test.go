@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/palisade-dev/palisade/engine"
-	"github.com/palisade-dev/palisade/internal/cache"
 	"github.com/palisade-dev/palisade/loader"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -28,7 +27,7 @@ export default ({ config }) => { let calls = 0; built++; kept = config; return {
 		if err != nil {
 			t.Fatal(err)
 		}
-		x, err := Load(t.Context(), project, Options{Cache: cache.Dir(dir)})
+		x, err := Load(t.Context(), project, Options{Cache: dir})
 		if err != nil {
 			t.Fatal(err)
 		}

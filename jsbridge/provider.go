@@ -38,7 +38,7 @@ func LoadProvider(ctx context.Context, project *loader.Project, path string, opt
 	var x *Extensions
 	module, err := project.LoadProvider(ctx, path)
 	if err == nil {
-		options.Cache = module.Cache
+		options.Cache = string(module.Cache)
 		x, err = Load(ctx, module, options)
 	}
 	if failed, ok := errors.AsType[*loader.ImportError](err); ok {

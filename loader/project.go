@@ -28,6 +28,12 @@ import (
 
 const maxTextFile = 16 * policy.MiB
 
+// EffectLog is a file that gets every effect. Projects may share one.
+type EffectLog = effectlog.Log
+
+// NewEffectLog returns the log at path, with the default limit on its size. The first effect creates it.
+func NewEffectLog(path string) *EffectLog { return effectlog.New(path, effectlog.DefaultLimit) }
+
 // Options are the operator's choices. The zero value gives the defaults.
 type Options struct {
 	// Root is the trust root. If empty, it is found from the workflow's folder.
@@ -37,7 +43,7 @@ type Options struct {
 	Limits           policy.Limits
 	Policy           policy.Policy
 	// EffectLog, if not nil, gets every effect.
-	EffectLog *effectlog.Log
+	EffectLog *EffectLog
 	// Notice receives a line for the operator about each different refusal, from any goroutine.
 	Notice func(text string)
 	// Reserved names the host's own files, such as the store and the policy. No grant covers them.

@@ -76,7 +76,7 @@ func (c Code) Read(ctx context.Context, project *loader.Project) error {
 func (c Code) GuestOptions(project *loader.Project) jsbridge.Options {
 	return jsbridge.Options{
 		Limits: c.Limits,
-		Cache:  project.Cache,
+		Cache:  string(project.Cache),
 		Log:    func(line string) { safetext.Block(c.Log, GuestLogPrefix, line) },
 		Notice: c.Notice,
 		Record: c.Record,

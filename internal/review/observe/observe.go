@@ -102,7 +102,7 @@ func (r *rehearsal) perform(ctx context.Context) {
 	r.stage.begin(scene{phase: facts.Load, unit: loading, file: r.stage.entryFile()})
 	loadCtx, done := answering(ctx, maker{hints: r.stage.hints, choices: &choices{}})
 	extensions, err := jsbridge.Load(loadCtx, r.project, jsbridge.Options{
-		Limits: r.Limits, Cache: r.project.Cache, World: world, Log: r.stage.print,
+		Limits: r.Limits, Cache: string(r.project.Cache), World: world, Log: r.stage.print,
 		Notice: func(text string) {
 			if failure, skipped := strings.CutSuffix(text, " (sentinel mode — entry skipped)"); skipped {
 				r.stage.skipped("a manifest entry", strings.TrimPrefix(failure, "⚠ "))
