@@ -34,6 +34,7 @@ const DefaultPatience = 10 * time.Second
 // File is the embedded store: one bbolt file, which any number of processes on a host may share.
 type File struct {
 	file *boltfile.File
+	room roomWait
 
 	mu         sync.Mutex
 	driverID   string

@@ -71,7 +71,7 @@ func (s *File) Append(ctx context.Context, change record.Change, summary record.
 	if err != nil {
 		return err
 	}
-	return s.file.Update(ctx, func(tx boltfile.Tx) error {
+	apply := func(tx boltfile.Tx) error {
 		before, err := getHead(tx, summary.ID)
 		if err != nil {
 			return err
@@ -80,7 +80,8 @@ func (s *File) Append(ctx context.Context, change record.Change, summary record.
 			return record.ErrConflict
 		}
 		return putChange(tx, before, before.hash(), encoded, summary)
-	})
+	}
+	return s.room.write(ctx, summary.ID, func() error { return s.file.Update(ctx, apply) })
 }
 
 func putChange(tx boltfile.Tx, before *head, previous string, change []byte, summary record.Summary) error {

@@ -17,7 +17,7 @@ func arrangeHelp(root *cobra.Command) {
 	heading(root, "Write and run workflows:", "workflow", "agent", "run", "store")
 	heading(root, "Serve workflows:", "mcp", "serve", "listen", "worker")
 	heading(root, "Examine a project:", "review", "extension", "hash")
-	heading(root, "Set up your tools:", "completion", "schema")
+	heading(root, "Set up your tools:", "doctor", "completion", "schema")
 	root.SetHelpCommandGroupID("Set up your tools:")
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "run" {

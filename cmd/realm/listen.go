@@ -86,6 +86,7 @@ func (l *listener) run(ctx context.Context) error {
 	}
 	l.app.limitShutdown(ctx, l.http.Grace)
 	l.log = httpserve.NewLogger(l.app.stderr, l.level)
+	l.app.outlastFullDisk(ctx, l.log)
 	if queued, ok := runs.(pool.Queued); ok {
 		l.pool, slots = pool.NewFront(queued, l.maxQueued), 0
 		l.log.Info("listen: runs are left to 'realm worker', with its own grants, pin and model")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/assemble"
+	"github.com/palisade-dev/palisade/internal/httpserve"
 	"github.com/palisade-dev/palisade/internal/mcpserver"
 	"github.com/palisade-dev/palisade/internal/pool"
 	"github.com/palisade-dev/palisade/internal/safetext"
@@ -37,6 +39,7 @@ It stops at the end of input or on SIGTERM, once the calls under way have finish
 		}
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
+		a.outlastFullDisk(ctx, httpserve.NewLogger(a.stderr, slog.LevelInfo))
 		return server.ServeStream(ctx, os.Stdin, a.stdout, grace)
 	}
 	return cmd

@@ -41,12 +41,11 @@ func (o *codeOptions) addPolicyFlags() {
 }
 
 // applyPolicy completes the loader's options from the flags and the policy file.
+// It does so even if the file is at fault.
 func (a *app) applyPolicy(o *codeOptions) (err error) {
 	var file policyfile.File
 	if path := cmp.Or(o.file, os.Getenv("REALM_POLICY")); path != "" {
-		if file, err = policyfile.Read(path); err != nil {
-			return err
-		}
+		file, err = policyfile.Read(path)
 		o.Reserved = append(o.Reserved, path)
 	}
 	o.Policy, o.Root = file.Policy.With(o.granted), cmp.Or(o.Root, file.Root)
@@ -72,7 +71,7 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 		o.EffectLog = effectlog.New(cmp.Or(o.logPath, assemble.EffectLogBeside(storePath)), o.logLimit)
 	}
 	o.Notice = func(text string) { safetext.Linef(a.stderr, "%s", text) }
-	return nil
+	return err
 }
 
 // fromFile sets a limit as the policy file does, unless its flag was given.

@@ -35,6 +35,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.workerCommand(),
 		a.reviewCommand(),
 		a.hashCommand(),
+		a.doctorCommand(),
 		a.schemaCommand(),
 		a.completionCommand(),
 		group("run", "Work with stored runs", a.listCommand(), a.inspectCommand(),

@@ -78,6 +78,7 @@ func (a *app) serve(ctx context.Context, opts *serveOptions) error {
 		return err
 	}
 	a.limitShutdown(ctx, opts.http.Grace)
+	a.outlastFullDisk(ctx, opts.http.Log)
 	tools, err := a.newMCPServer("mcp-http", opts.tools)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"time"
 
@@ -69,6 +70,16 @@ func (a *app) storeFlags() []string {
 		location = database.String()
 	}
 	return []string{"--store", safetext.ShellWord(location)}
+}
+
+// outlastFullDisk has a server keep its steps' results until there is room, or ctx tells it to stop.
+func (a *app) outlastFullDisk(ctx context.Context, log *slog.Logger) {
+	runs, _ := a.runs() // the caller reports a failure
+	if file, ok := runs.(*store.File); ok {
+		file.WaitForRoom(ctx, func(runID string, cause error) {
+			log.Error("store: a run waits for room on the disk", "run_id", runID, "error", cause.Error())
+		})
+	}
 }
 
 // lastWrites is how long after its shutdown timeout a server still waits for the database.

@@ -20,6 +20,7 @@ var groups = []struct {
 	{"validate", benchValidate},
 	{"start", benchStart},
 	{"deno", benchDeno},
+	{"wall", benchWall},
 	{"fixtures", benchFixtures},
 	{"packages", benchPackages},
 	{"hash", benchHash},

@@ -167,6 +167,9 @@ var ErrDamaged = errors.New("it is damaged")
 
 var errForeign = errors.New("it is not a realm store")
 
+// IsFull reports whether err is for want of room on the disk.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
 // Explain adds the file's name to err, and the way out if there is one.
 func (f *File) Explain(err error) error {
 	const wayOut = "Restore it from a file that 'realm store backup' wrote, move it away to start an empty store, or name another with --store. " +
@@ -178,6 +181,8 @@ func (f *File) Explain(err error) error {
 		return fmt.Errorf("The store %s is busy: another process has held it for over %s. Try again, or look for a process that is suspended.", f.path, f.patience)
 	case errors.Is(err, berrors.ErrInvalid), errors.Is(err, berrors.ErrVersionMismatch):
 		return fmt.Errorf("Cannot use the store %s: %w, or %w. %s", f.path, errForeign, ErrDamaged, wayOut)
+	case IsFull(err):
+		return fmt.Errorf("Cannot use the store %s: %w. What it held is intact. Free some space to go on.", f.path, err)
 	case errors.Is(err, berrors.ErrChecksum):
 		return fmt.Errorf("Cannot use the store %s: %w. %s", f.path, ErrDamaged, wayOut)
 	case errors.Is(err, ErrDamaged), errors.Is(err, errForeign):

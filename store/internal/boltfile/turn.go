@@ -129,6 +129,7 @@ func (f *File) create() error {
 	if err := removeIfThere(f.copyPath()); err != nil {
 		return err
 	}
+	defer func() { _ = os.Remove(f.copyPath()) }() // gone already, unless this fails
 	db, err := bolt.Open(f.copyPath(), 0o600, nil)
 	if err != nil {
 		return err
