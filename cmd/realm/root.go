@@ -24,27 +24,28 @@ type app struct {
 	ownsProcess    bool // it is not one of several commands in a process, and so may confine it
 }
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand returns the tree of commands. Given a command line, it may leave out those that it does not name.
+func (a *app) rootCommand(args ...string) *cobra.Command {
 	root := group("realm", "Run Realm workflows, with their JavaScript and TypeScript in a sandbox",
 		group("workflow", "Write, check, test and register workflows",
-			a.initCommand(), a.validateCommand(), a.testCommand(), a.interactiveCommand(), a.registerCommand(), a.watchCommand(), a.workflowsCommand(), a.graphCommand()),
-		a.agentCommand(),
-		a.mcpCommand(),
-		a.listenCommand(),
-		a.serveCommand(),
-		a.workerCommand(),
-		a.reviewCommand(),
-		a.hashCommand(),
-		a.doctorCommand(),
-		a.schemaCommand(),
-		a.completionCommand(),
-		group("run", "Work with stored runs", a.listCommand(), a.inspectCommand(),
-			a.attemptsCommand(), a.diffCommand(), a.replayCommand(), a.exportCommand(), a.verifyCommand(), a.reproduceCommand(),
-			a.respondCommand(), a.advanceCommand(), a.resumeCommand(),
-			a.abandonCommand(), a.drainCommand(), a.reclaimCommand(), a.cleanupCommand(), a.purgeCommand()),
-		group("store", "Check, back up and move the store", a.checkCommand(), a.backupCommand(), a.copyCommand()),
-		group("extension", "Try a project's code without a run", a.callCommand()),
-	)
+			leaf(a.initCommand), leaf(a.validateCommand), leaf(a.testCommand), leaf(a.interactiveCommand), leaf(a.registerCommand), leaf(a.watchCommand), leaf(a.workflowsCommand), leaf(a.graphCommand)),
+		leaf(a.agentCommand),
+		leaf(a.mcpCommand),
+		leaf(a.listenCommand),
+		leaf(a.serveCommand),
+		leaf(a.workerCommand),
+		leaf(a.reviewCommand),
+		leaf(a.hashCommand),
+		leaf(a.doctorCommand),
+		leaf(a.schemaCommand),
+		leaf(a.completionCommand),
+		group("run", "Work with stored runs", leaf(a.listCommand), leaf(a.inspectCommand),
+			leaf(a.attemptsCommand), leaf(a.diffCommand), leaf(a.replayCommand), leaf(a.exportCommand), leaf(a.verifyCommand), leaf(a.reproduceCommand),
+			leaf(a.respondCommand), leaf(a.advanceCommand), leaf(a.resumeCommand),
+			leaf(a.abandonCommand), leaf(a.drainCommand), leaf(a.reclaimCommand), leaf(a.cleanupCommand), leaf(a.purgeCommand)),
+		group("store", "Check, back up and move the store", leaf(a.checkCommand), leaf(a.backupCommand), leaf(a.copyCommand)),
+		group("extension", "Try a project's code without a run", leaf(a.callCommand)),
+	)(append([]string{"realm"}, args...))
 	arrangeHelp(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
@@ -63,8 +64,33 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-// group returns a command that only holds others. Its examples are their first.
-func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+// builder makes a command, given the command line from where its name would be.
+type builder func(args []string) *cobra.Command
+
+func leaf(build func() *cobra.Command) builder {
+	return func([]string) *cobra.Command { return build() }
+}
+
+// group stops at the command that is asked for, since building them all is a tenth of a short command's time.
+func group(name, summary string, builders ...builder) builder {
+	return func(args []string) *cobra.Command {
+		var rest []string
+		if len(args) > 0 && args[0] == name {
+			rest = args[1:]
+		}
+		var commands []*cobra.Command
+		for _, build := range builders {
+			cmd := build(rest)
+			if commands = append(commands, cmd); len(rest) > 0 && rest[0] == cmd.Name() {
+				break
+			}
+		}
+		return holder(name, summary, commands)
+	}
+}
+
+// holder returns a command that only holds others. Its examples are their first.
+func holder(name, summary string, commands []*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: summary, Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
