@@ -41,7 +41,7 @@ func TestTheArchiveIsStaticAndReproducibleAndDoesTheMainJob(t *testing.T) {
 		t.Errorf("version %s is in %s, or not in the changelog", version, folder)
 	}
 	binary := must(elf.Open(filepath.Join(folder, "realm")))
-	defer binary.Close()
+	defer func() { _ = binary.Close() }()
 	if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
 		t.Error("the binary is linked dynamically")
 	}

@@ -80,7 +80,7 @@ func TestSignals(t *testing.T) {
 		files testtree.Files
 		want  identity.Signals
 	}{
-		"detached":       {testtree.Files{"p/.git/HEAD": commit + "\n", "p/package.json": `{"version":"1.4.0"}`}, identity.Signals{"1.4.0", commit}},
+		"detached":       {testtree.Files{"p/.git/HEAD": commit + "\n", "p/package.json": `{"version":"1.4.0"}`}, identity.Signals{PackageVersion: "1.4.0", GitHead: commit}},
 		"branch":         {testtree.Files{"p/.git/HEAD": "ref: refs/heads/a\n", "p/.git/refs/heads/a": commit}, identity.Signals{GitHead: commit}},
 		"not a commit":   {files: testtree.Files{"p/.git/HEAD": "password", "p/package.json": `{"version":1}`}},
 		"ref outside":    {files: testtree.Files{"p/.git/HEAD": "ref: ../../key"}},
