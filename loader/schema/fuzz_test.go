@@ -41,6 +41,7 @@ func FuzzPatternsAgreeWithNode(f *testing.F) {
 	f.Add(`^[\x41-\u005a\b]{2,}.\P{Script=Greek}(?:\0|[^])\B`, "AZ😀a\u2028")
 	f.Add(`(?<n>a?)(?<n>a?)`, "")
 	f.Add(`(?<1>a)`, "a")
+	f.Add(`(())\k<0>`, "")
 	f.Add(`^(?:(?<n>a)|(?<n>b))\k<n>$`, "bb")
 	f.Fuzz(func(t *testing.T, source, text string) {
 		if !utf8.ValidString(source) || !utf8.ValidString(text) || len(source) > 60 || len(text) > 12 { // Node backtracks without a limit

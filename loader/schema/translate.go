@@ -16,7 +16,8 @@ type translator struct {
 	backtracking bool     // write for regexp2
 	names        []string // of the capturing groups so far
 	earlier      []string // of all capturing groups, from the pass before
-	references   []string
+	byName       []string // the groups that back-references name
+	highest      int      // of the groups that they number
 	open         []openGroup
 	taken        []string // the names that a group here may not have: those of other alternatives are free
 	err          error
@@ -34,12 +35,13 @@ func translate(source string, backtracking bool) (string, error) {
 	first.run()
 	t := &translator{rest: source, backtracking: backtracking, earlier: first.names}
 	translated := t.run()
-	for _, reference := range t.references {
-		if number, err := strconv.Atoi(reference); err != nil && !slices.Contains(t.names, reference) {
+	for _, name := range t.byName {
+		if !slices.Contains(t.names, name) {
 			t.fail("Invalid named capture referenced")
-		} else if number > len(t.names) {
-			t.fail("Invalid escape")
 		}
+	}
+	if t.highest > len(t.names) {
+		t.fail("Invalid escape")
 	}
 	return translated, t.err
 }
@@ -198,7 +200,7 @@ func (t *translator) escapedTerm() (text string, repeatable bool) {
 		return "(?:(?<=" + word + ")(?=" + word + ")|(?<!" + word + ")(?!" + word + "))", false
 	case t.take("k<"):
 		name := t.takeUntil(">", "Invalid capture group name")
-		t.references = append(t.references, name)
+		t.byName = append(t.byName, name)
 		// Of the groups with one name at most one has matched, and the others stand for nothing.
 		var all []string
 		for i, other := range t.earlier {
@@ -209,7 +211,8 @@ func (t *translator) escapedTerm() (text string, repeatable bool) {
 		return "(?:" + strings.Join(all, "") + ")", true
 	case digits != "" && digits[0] != '0':
 		t.take(digits)
-		t.references = append(t.references, digits)
+		number, _ := strconv.Atoi(digits) // out of range gives the largest
+		t.highest = max(t.highest, number)
 		return t.backReference(digits), true
 	}
 	r, set := t.escape()
