@@ -85,11 +85,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int
 		}
 		err = fmt.Errorf("The output is incomplete: %w. What the command did is not undone.", lost)
 	}
-	if errors.Is(err, agent.ErrAtGate) {
+	switch {
+	case errors.Is(err, agent.ErrAtGate):
 		return exitAtGate
-	} else if errors.Is(err, errReviewFailed) {
+	case errors.Is(err, errReviewFailed):
 		return exitFailed
-	} else if err != nil {
+	case err != nil:
 		a.explain(err)
 		return failed
 	}

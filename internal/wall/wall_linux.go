@@ -70,11 +70,15 @@ func restrict(config landlock.Config, rules []landlock.Rule) error {
 		return nil
 	}
 	// The kernel takes no rule for what it never guards, such as the pipe behind /dev/stdin.
-	return config.Restrict(slices.DeleteFunc(rules, func(rule landlock.Rule) bool {
+	err := config.Restrict(slices.DeleteFunc(rules, func(rule landlock.Rule) bool {
 		trial, _, err := config.NewRulesetFD(rule)
 		_ = unix.Close(trial)
 		return err != nil
 	})...)
+	if cause, ok := errors.AsType[unix.Errno](err); ok && cause != unix.E2BIG {
+		return fmt.Errorf("a seccomp profile or the like refuses Landlock (%w)", cause)
+	}
+	return err
 }
 
 func fileRules(plan Plan, abi int) (config landlock.Config, rules []landlock.Rule) {
