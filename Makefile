@@ -56,7 +56,7 @@ check-generated: generate
 	@changed=$$(git status --porcelain -- $(GENERATED)); \
 	if [ -n "$$changed" ]; then echo "Not as committed; run make generate and commit:"; echo "$$changed"; exit 1; fi
 
-# ONLY=word runs the measurements whose names contain it.
+# ONLY=word runs the group of that name, or else those whose names contain it.
 bench: build $(GUEST)/node_modules $(PEERS)/node_modules $(PACKAGES)/node_modules
 	CGO_ENABLED=0 go run ./internal/bench $(ONLY)
 

@@ -1,6 +1,6 @@
 // Command bench measures realm beside its peers in one run, with all limits on,
 // and exits 1 if a target is missed. Run it through `make bench`. An argument
-// selects the groups whose names contain it.
+// selects the group of that name, or else those whose names contain it.
 package main
 
 import (
@@ -8,15 +8,18 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
 
-// Commands come first: a child's peak memory is never reported below this process's own.
-var groups = []struct {
+type group struct {
 	name string
 	run  func(*bench)
-}{
+}
+
+// Commands come first: a child's peak memory is never reported below this process's own.
+var groups = []group{
 	{"validate", benchValidate},
 	{"start", benchStart},
 	{"deno", benchDeno},
@@ -42,6 +45,7 @@ var groups = []struct {
 	{"scale runs", benchScaleRuns},
 	{"scale postgres", benchScalePostgres},
 	{"instance", benchInstance},
+	{"values", benchValues},
 	{"compute", benchCompute},
 }
 
@@ -60,8 +64,10 @@ func main() {
 	b := &bench{scratch: must(os.MkdirTemp("", "realm-bench-")), table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	fmt.Printf("%s/%s, %d cores, %s, Node %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), nodeVersion())
 	fmt.Fprintln(b.table, "Work\trealm\tPeer\t\tResult\tTarget\t")
+	only := strings.Join(os.Args[1:], " ")
+	isName := slices.ContainsFunc(groups, func(g group) bool { return g.name == only })
 	for _, group := range groups {
-		if len(os.Args) < 2 || strings.Contains(group.name, os.Args[1]) {
+		if group.name == only || !isName && strings.Contains(group.name, only) {
 			group.run(b)
 		}
 	}
