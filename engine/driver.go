@@ -81,6 +81,12 @@ func (d *Driver) Close() {
 	}
 }
 
+// Rest is Close for a driver that is kept for later. Its run time starts afresh, as a new driver's does.
+func (d *Driver) Rest() {
+	d.Close()
+	d.spent = 0
+}
+
 // Drift returns the run's last recorded identity if the loaded code differs
 // from it, and otherwise nil.
 func (d *Driver) Drift() *record.Identity {

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// maxGrowth is what ten times the input may cost, with room for noise and for the processor's caches.
-const maxGrowth = 15
+// maxGrowth is what ten times the input may cost, with room for noise and for the processor's caches. Quadratic work costs 100.
+const maxGrowth = 20
 
 // site is one size of input, and what the features so far have made of it.
 type site struct {

@@ -39,11 +39,12 @@ func review(format, want string) feature { return cli("review $PROJECT --format 
 func benchScaleShapes(b *bench) {
 	b.scale("steps, with agent steps and gates", 1000,
 		slow(steps(chain, true), fixtures.as("workflow test, a chain")),
-		always(steps(fan, true), register, assistant(overStdio).as("mcp, fan-out and fan-in")),
-		slow(fixtures.as("workflow test, fan-out and fan-in")),
-		always(steps(tangle, true), validate, fixtures, cli("workflow graph $PROJECT", "flowchart"), review("html", "<html")),
+		always(steps(fan, true), fixtures.as("workflow test, fan-out and fan-in")),
+		slow(register.as(""), assistant(overStdio).as("mcp, fan-out and fan-in")),
+		always(steps(tangle, true), validate, fixtures, cli("workflow graph $PROJECT", "flowchart"), review("html", "<html"),
+			register, assistant(overStdio).as("mcp")),
 		slow(hash, call, review("text", "scale"), review("json", `"steps"`), review("markdown", "scale"), review("sarif", `"runs"`),
-			register.as(""), assistant(overStdio).as("mcp"), assistant(overHTTP).as("serve")))
+			assistant(overHTTP).as("serve")))
 }
 
 func benchScaleSteps(b *bench) {

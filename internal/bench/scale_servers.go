@@ -19,6 +19,7 @@ type connection struct {
 	server   *exec.Cmd
 	exchange func(request []byte) (response []byte)
 	hangUp   func()
+	worker   *exec.Cmd // if the server has one
 }
 
 func overStdio(s *site) connection {
@@ -26,10 +27,10 @@ func overStdio(s *site) connection {
 	in, out := must(server.StdinPipe()), bufio.NewReader(must(server.StdoutPipe()))
 	server.Stderr = os.Stderr
 	check(server.Start())
-	c := connection{server, func(request []byte) []byte {
+	c := connection{server: server, exchange: func(request []byte) []byte {
 		must(in.Write(append(request, '\n')))
 		return must(out.ReadBytes('\n'))
-	}, func() { check(in.Close()) }}
+	}, hangUp: func() { check(in.Close()) }}
 	c.exchange([]byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
 	return c
 }
@@ -37,14 +38,14 @@ func overStdio(s *site) connection {
 func overHTTP(s *site) connection {
 	server := s.command("serve --dev --host 127.0.0.1 --port 0 --gate-answers relayed")
 	url := "http://" + start(server)
-	return connection{server, func(message []byte) []byte {
+	return connection{server: server, exchange: func(message []byte) []byte {
 		request := must(http.NewRequest(http.MethodPost, url, bytes.NewReader(message)))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 		response := must(http.DefaultClient.Do(request))
 		defer func() { check(response.Body.Close()) }()
 		body := must(io.ReadAll(response.Body))
 		return body[max(0, bytes.IndexByte(body, '{')):]
-	}, func() {
+	}, hangUp: func() {
 		http.DefaultClient.CloseIdleConnections()
 		check(server.Process.Signal(os.Interrupt))
 	}}
@@ -53,7 +54,7 @@ func overHTTP(s *site) connection {
 func withWorker(s *site) connection {
 	worker, c := s.worker(&listener{}, "--store", s.store, s.project()), overHTTP(s)
 	hangUp := c.hangUp
-	c.hangUp = func() {
+	c.worker, c.hangUp = worker, func() {
 		hangUp()
 		check(worker.Process.Signal(os.Interrupt))
 		check(worker.Wait())
@@ -122,7 +123,12 @@ func assistant(connect func(*site) connection) feature {
 		if reply.Phase != completed {
 			log.Fatalf("the assistant's run is %s", reply.Phase)
 		}
-		return costOf(c.server.ProcessState, began)
+		spent := costOf(c.server.ProcessState, began)
+		if c.worker != nil {
+			more := costOf(c.worker.ProcessState, began)
+			spent.cpu, spent.memory = spent.cpu+more.cpu, spent.memory+more.memory
+		}
+		return spent
 	}}
 }
 

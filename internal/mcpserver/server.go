@@ -13,6 +13,7 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/shelf"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 	"github.com/palisade-dev/palisade/store"
@@ -55,7 +56,7 @@ type Server struct {
 	catalog catalog
 	library library
 	drivers drivers
-	visits  visits
+	visits  shelf.Shelf[*seat] // of recent open runs, so that a call reads only what is new
 	created quota
 
 	// Steps run under life and not under their request, so that a client that

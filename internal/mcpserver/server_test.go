@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,22 +12,10 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/teststore"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
-	"github.com/palisade-dev/palisade/store"
 )
-
-// countingStore counts the changes that are read from it.
-type countingStore struct {
-	store.Store
-	read int
-}
-
-func (s *countingStore) Changes(ctx context.Context, runID string, from int) ([]record.Change, error) {
-	changes, err := s.Store.Changes(ctx, runID, from)
-	s.read += len(changes)
-	return changes, err
-}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -49,8 +36,7 @@ func TestACallCostsNoMoreInALargerRun(t *testing.T) {
 		}
 		return []byte(source), nil
 	}}))
-	runs := &countingStore{Store: store.NewFile(filepath.Join(t.TempDir(), "runs.bolt"), store.DefaultPatience)}
-	defer runs.Close()
+	runs := teststore.Counting(t)
 	must(runs.RegisterIfAbsent(t.Context(), "wide", definition.Stored().AppendJSON(nil)))
 	server := New(Config{Runs: runs, Log: func(text string) { t.Error(text) }, Load: func(context.Context, []byte, *record.Run) (*engine.Engine, func(), error) {
 		return engine.New(engine.Config{Store: runs, Definition: definition}), func() {}, nil
@@ -81,7 +67,7 @@ func TestACallCostsNoMoreInALargerRun(t *testing.T) {
 			t.Fatal(reply)
 		}
 	}
-	if written := 2*steps + 1; reply.Get("run_phase").Text() != "completed" || runs.read > written {
-		t.Errorf("%d changes were written and %d read, to end in %s", written, runs.read, reply)
+	if written := 2*steps + 1; reply.Get("run_phase").Text() != "completed" || runs.Read > written {
+		t.Errorf("%d changes were written and %d read, to end in %s", written, runs.Read, reply)
 	}
 }

@@ -2,43 +2,14 @@ package mcpserver
 
 import (
 	"errors"
-	"slices"
-	"sync"
 
 	"github.com/palisade-dev/palisade/engine"
 )
 
-// visits keeps the codeless drivers of recent open runs, so that a call reads only what is new.
-type visits struct {
-	mu   sync.Mutex
-	idle []*seat // longest unused first
-}
-
-// take returns a run's seat, which no other call then has, or nil.
-func (v *visits) take(runID string) (s *seat) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if i := slices.IndexFunc(v.idle, func(s *seat) bool { return s.runID == runID }); i >= 0 {
-		s = v.idle[i]
-		v.idle = slices.Delete(v.idle, i, i+1)
-	}
-	return s
-}
-
-func (v *visits) keep(s *seat) {
-	v.take(s.runID) // another call's, made meanwhile
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if len(v.idle) == maxKept {
-		v.idle = slices.Delete(v.idle, 0, 1)
-	}
-	v.idle = append(v.idle, s)
-}
-
 // visit returns a driver without code, which waits for no other call. It is the call's until its next visit.
 func (c *call) visit(runID string) (*seat, error) {
 	c.endVisit(nil)
-	s := c.visits.take(runID)
+	s := c.visits.Take(runID)
 	if s == nil {
 		run, p, err := c.read(runID)
 		if err != nil {
@@ -59,7 +30,7 @@ func (c *call) visit(runID string) (*seat, error) {
 // endVisit is given what came of the work in the seat.
 func (c *call) endVisit(err error) {
 	if s := c.visited; s != nil && s.reusable(err) {
-		c.visits.keep(s)
+		c.visits.Put(s.runID, s)
 	}
 	c.visited = nil
 }

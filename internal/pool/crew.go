@@ -6,16 +6,25 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/shelf"
 )
 
 // crew is how a Pool and a Worker drive one run.
 type crew struct {
 	config  Config
 	library library
+	// resting holds the drivers of recent runs that wait, so that going on reads only what is new.
+	resting shelf.Shelf[keptDriver]
 	// No step begins once running has ended, and those in hand are cut off when drives does.
 	running, drives  context.Context
 	windDown, cutOff context.CancelCauseFunc
+}
+
+type keptDriver struct {
+	code   *Code
+	driver *engine.Driver
 }
 
 func newCrew(config Config) *crew {
@@ -40,7 +49,7 @@ func (c *crew) drive(t task) (run *record.Run, err error) {
 	}
 	defer c.library.giveBack(t.code)
 	if t.driver == nil {
-		if t.driver, err = t.code.Engine.Open(c.drives, t.runID); err != nil {
+		if t.driver, err = c.open(t); err != nil {
 			return nil, err
 		}
 		if run = t.driver.Record(); !run.Summary().Unfinished() {
@@ -50,7 +59,37 @@ func (c *crew) drive(t task) (run *record.Run, err error) {
 	defer t.driver.Close()
 	t.driver.WindDownOn(c.running)
 	err = t.code.Drive(c.drives, t.driver)
-	return t.driver.Record(), err
+	if run = t.driver.Record(); err == nil && !run.Terminal {
+		t.driver.Rest()
+		c.resting.Put(t.runID, keptDriver{t.code, t.driver})
+	}
+	return run, err
+}
+
+func (c *crew) open(t task) (*engine.Driver, error) {
+	switch kept := c.resting.Take(t.runID); {
+	case kept.code == t.code:
+		return kept.driver, kept.driver.Refresh(c.drives)
+	case t.read != nil:
+		return t.code.Engine.Resume(c.drives, t.read)
+	}
+	return t.code.Engine.Open(c.drives, t.runID)
+}
+
+// read returns a run as it is stored. Nobody else may be driving it here.
+func (c *crew) read(runID string) (*record.Run, error) {
+	if kept := c.resting.Take(runID); kept.driver != nil {
+		if err := kept.driver.Refresh(c.running); err != nil {
+			return nil, err
+		}
+		c.resting.Put(runID, kept)
+		return kept.driver.Record(), nil
+	}
+	changes, err := c.config.Store.Changes(c.running, runID, 0)
+	if err != nil {
+		return nil, err
+	}
+	return record.Fold(changes)
 }
 
 // gateDue returns when the engine must act on a run's open gate, or the zero time.

@@ -70,6 +70,8 @@ type task struct {
 	// These are set for a new run that will be driven at once, and so need not be read back.
 	driver *engine.Driver
 	code   *Code
+	// read is set if the run has just been read.
+	read *record.Run
 }
 
 // rest is all that is kept of a run that cannot move until it changes, or its alarm rings.
@@ -101,7 +103,8 @@ func (p *Pool) Start(ctx context.Context, workflowID string, params jsonv.Value,
 func startOnce(ctx context.Context, runs store.Store, start func(context.Context, string, engine.StartOptions) error,
 	workflowID string, params jsonv.Value, key string,
 ) (runID string, existed bool, err error) {
-	runID = uuid.NewString()
+	// IDs in order of time keep new runs together in the store, so a commit that they share writes few pages.
+	runID = uuid.Must(uuid.NewV7()).String()
 	err = start(ctx, workflowID, engine.StartOptions{ID: runID, Params: params, IdempotencyKey: key, Trigger: trigger})
 	if taken, ok := errors.AsType[*record.KeyTakenError](err); ok {
 		return taken.RunID, true, nil

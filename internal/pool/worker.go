@@ -44,7 +44,13 @@ func (w *Worker) Drive(runID string, waited time.Duration) (again time.Time) {
 	defer func() { <-w.slots }()
 	w.inHand.RLock()
 	defer w.inHand.RUnlock()
-	run, err := w.driveStored(runID)
+	var run *record.Run
+	err := ErrLater
+	// A second drive here would take the first one's claim for a result that was never stored.
+	if _, twice := w.driving.LoadOrStore(runID, true); !twice {
+		defer w.driving.Delete(runID)
+		run, err = w.driveStored(runID)
+	}
 	switch {
 	case errors.Is(err, record.ErrNotFound):
 		return time.Time{}
@@ -77,16 +83,7 @@ func (w *Worker) driveStored(runID string) (*record.Run, error) {
 	if err := context.Cause(w.running); err != nil {
 		return nil, err
 	}
-	// A second drive here would take the first one's claim for a result that was never stored.
-	if _, twice := w.driving.LoadOrStore(runID, true); twice {
-		return nil, ErrLater
-	}
-	defer w.driving.Delete(runID)
-	changes, err := w.config.Store.Changes(w.running, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	run, err := record.Fold(changes)
+	run, err := w.read(runID)
 	if err != nil || !run.Summary().Unfinished() {
 		return run, err
 	}
@@ -94,7 +91,7 @@ func (w *Worker) driveStored(runID string) (*record.Run, error) {
 		return run, nil
 	}
 	defer w.library.tidy(keptDefinitions)
-	return w.drive(task{runID: runID, workflowID: run.WorkflowID, hash: pinnedParts(run)})
+	return w.drive(task{runID: runID, workflowID: run.WorkflowID, hash: pinnedParts(run), read: run})
 }
 
 // pinnedParts names what a run brings from the host that started it, and so what a pin must be checked against.

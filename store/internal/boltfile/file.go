@@ -3,6 +3,7 @@
 package boltfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,8 @@ type File struct {
 	mu         sync.Mutex
 	lastCommit time.Time
 	turn       *turn // the writing turn that lingers, if any
+	reading    *turn // the reading turn that does, if any
+	lastRead   time.Time
 	timer      *time.Timer
 	filler     filler
 }
@@ -71,14 +74,26 @@ func (f *File) View(ctx context.Context, read func(Tx) error) error {
 	if f.turn != nil {
 		return f.transact(f.turn, false, read)
 	}
-	t, err := f.takeTurn(ctx, oslock.Shared)
-	if errors.Is(err, fs.ErrNotExist) {
-		return read(Tx{})
-	} else if err != nil {
-		return err
+	began := time.Now()
+	if f.reading == nil {
+		t, err := f.takeTurn(ctx, oslock.Shared)
+		if errors.Is(err, fs.ErrNotExist) {
+			return read(Tx{})
+		} else if err != nil {
+			return err
+		}
+		f.reading = t
 	}
-	defer t.end()
-	return f.transact(t, false, read)
+	// A lone read, such as a poll, keeps no writer waiting. Reads in a row share a turn,
+	// if it has the lock by which a writer can ask for it.
+	inARow := began.Sub(f.lastRead) < linger
+	err := f.transact(f.reading, false, read)
+	if f.lastRead = time.Now(); f.reading != nil && f.reading.lock != nil && inARow && !f.reading.isOver() {
+		f.releaseSoon()
+	} else {
+		f.endTurn()
+	}
+	return err
 }
 
 // commit makes one transaction within the writing turn.
@@ -92,19 +107,25 @@ func (f *File) commit(write func(Tx) error) error {
 	case f.turn == nil:
 	case f.turn.isOver():
 		f.endTurn()
-	case f.timer == nil:
-		f.timer = time.AfterFunc(linger, f.releaseIfIdle)
 	default:
-		f.timer.Reset(linger)
+		f.releaseSoon()
 	}
 	return err
 }
 
-// releaseIfIdle spares a turn whose timer fired during a commit, which has set it again.
+func (f *File) releaseSoon() {
+	if f.timer == nil {
+		f.timer = time.AfterFunc(linger, f.releaseIfIdle)
+	} else {
+		f.timer.Reset(linger)
+	}
+}
+
+// releaseIfIdle spares a turn whose timer fired during a transaction, which has set it again.
 func (f *File) releaseIfIdle() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if time.Since(f.lastCommit) >= linger {
+	if f.turn != nil && time.Since(f.lastCommit) >= linger || f.reading != nil && time.Since(f.lastRead) >= linger {
 		f.endTurn()
 	}
 }
@@ -117,10 +138,10 @@ func (f *File) Release() {
 }
 
 func (f *File) endTurn() {
-	if f.turn != nil {
-		f.turn.end()
-		f.turn = nil
+	if t := cmp.Or(f.turn, f.reading); t != nil {
+		t.end()
 	}
+	f.turn, f.reading = nil, nil
 }
 
 func (f *File) transact(t *turn, writable bool, use func(Tx) error) error {

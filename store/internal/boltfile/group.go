@@ -101,6 +101,7 @@ func (f *File) lead(ctx context.Context) int {
 
 func (f *File) beginWriting(ctx context.Context) (err error) {
 	if f.turn == nil {
+		f.endTurn() // a reading one
 		f.turn, err = f.takeTurn(ctx, oslock.Exclusive)
 	}
 	return err
