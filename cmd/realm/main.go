@@ -36,7 +36,7 @@ func main() {
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
-var ballast []byte
+var ballast []byte //nolint:unused // it only has to exist
 
 // spaceOutCollections is for a tiny heap, with which the collector runs every few steps. Ballast that
 // is never touched takes no memory, and spaces collections out by its size. Allocating it would itself
