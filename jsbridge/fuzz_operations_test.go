@@ -55,7 +55,7 @@ func FuzzOperations(f *testing.F) {
 	}
 	names := slices.Sorted(maps.Keys(operations()))
 	for _, name := range names {
-		f.Add(scriptOf(name, op.Args{"link/key", "data/own.txt", -1.0, []byte("bytes"), true}, root) + scriptOf(name, op.Args{1e300, []byte{}, 0.5}, root), uint8(0), uint8(0))
+		f.Add(scriptOf(name, op.Args{"link/key", "data/own.txt", -1.0, []byte("bytes"), true}, root)+scriptOf(name, op.Args{1e300, []byte{}, 0.5}, root), uint8(0), uint8(0))
 	}
 	f.Add(scriptOf("crypt.scrypt", op.Args{nil, nil, 0.0, 16.0, 8.0, 1.0, 2e7}, root), uint8(0), uint8(0))
 	limits := policy.DefaultLimits()

@@ -41,6 +41,8 @@ func TestDeepNestingThrowsAndLeavesTheGuestWhole(t *testing.T) {
 	} {
 		t.Run(deep, func(t *testing.T) {
 			p := handlerProject(t, top, `if (calls++ === 0) try { `+deep+` } catch (error) { return { data: error.name } } return { data: calls }`)
+			p.options.Limits = policy.DefaultLimits()
+			p.options.Limits.CPU = time.Hour // JSON.stringify looks for a cycle at each level
 			session, want := p.session(p.load()), `"RangeError"`
 			if strings.Contains(deep, "RegExp") {
 				want = `"SyntaxError"` // as on Node
