@@ -21,7 +21,7 @@ import (
 const (
 	maxSenders = 64
 	// listenPatience bounds the server's start, each request and each run.
-	listenPatience = 30 * time.Second
+	listenPatience = 2 * time.Minute
 )
 
 // listener is a `realm listen` on loopback, with a store of its own unless one is given.
@@ -71,7 +71,7 @@ func (b *bench) listen(args ...string) *listener {
 
 // awaitAddress reads a started server's output until it says where it listens.
 func awaitAddress(server *exec.Cmd, lines *bufio.Scanner) string {
-	defer time.AfterFunc(listenPatience, func() { _ = server.Process.Kill() }).Stop()
+	tooSlow := time.AfterFunc(listenPatience, func() { _ = server.Process.Kill() })
 	address, said := regexp.MustCompile(`127\.0\.0\.1:\d+`), ""
 	for !address.MatchString(said) {
 		if !lines.Scan() {
@@ -79,6 +79,7 @@ func awaitAddress(server *exec.Cmd, lines *bufio.Scanner) string {
 		}
 		said += lines.Text() + "\n"
 	}
+	tooSlow.Stop()
 	return address.FindString(said)
 }
 

@@ -29,7 +29,7 @@ var (
 		cli("run list --stuck --older-than 0m", "Stuck"),
 		cli("__complete run inspect $EMPTY", "refund").as("completion of a run"),
 		cli("run reclaim --all", "claim"),
-		cli("run drain --all", "run"),
+		cli("run drain --all", "finalizer"),
 		cli("run cleanup --older-than 0m", "run(s)"),
 		purge)
 )
@@ -65,7 +65,7 @@ func benchScaleSteps(b *bench) {
 			cli("run resume $RUN --from last", "last"),
 			cli("run reclaim $RUN", "claim"),
 			cli("run abandon $RUN", "bandoned"),
-			cli("run drain $RUN", "run"),
+			cli("run drain $RUN", "finalizers"),
 			purge))
 }
 

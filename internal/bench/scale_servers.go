@@ -41,7 +41,8 @@ func overHTTP(s *site) connection {
 	return connection{server: server, exchange: func(message []byte) []byte {
 		request := must(http.NewRequest(http.MethodPost, url, bytes.NewReader(message)))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		check(err)
 		defer func() { check(response.Body.Close()) }()
 		body := must(io.ReadAll(response.Body))
 		return body[max(0, bytes.IndexByte(body, '{')):]
