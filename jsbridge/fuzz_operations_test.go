@@ -267,7 +267,7 @@ func (in *intruder) examine(call string, value sandbox.Value, err error) {
 	case nil, bool, int, float64, sandbox.Bytecode, sandbox.Module:
 	case sandbox.Script:
 		text = value.Source
-	case string, []byte:
+	case string, []byte, jsonv.Value:
 		text = fmt.Sprintf("%s", value)
 	case sandbox.JSON:
 		if text = string(value); err == nil && !json.Valid([]byte(text)) {

@@ -26,6 +26,7 @@ import (
 var operations = sync.OnceValue(func() op.Table {
 	all := op.Table{}
 	for name, method := range map[string]func(*guest, op.Args) (sandbox.Value, error){
+		"task.take":        (*guest).takePlain,
 		"task.return":      (*guest).taskReturned,
 		"task.fail":        (*guest).taskFailed,
 		"resources.get":    (*guest).getResource,

@@ -119,14 +119,14 @@ func (s *session) call(t *task, k kind, name string, args ...jsonv.Value) (data,
 		}
 	}
 	s.guest.runParams = t.runParams.Or(s.guest.runParams) // code may keep a context beyond its step
-	err = s.guest.run(t, "call"+k.title(), sandbox.JSON(jsonv.Array(append([]jsonv.Value{jsonv.String(name)}, args...)...).String()))
+	err = s.guest.run(t, "call"+k.title(), jsonv.Array(append([]jsonv.Value{jsonv.String(name)}, args...)...))
 	report = record.Report{Stack: t.stack, Effects: append(report.Effects, t.effects.Effects...), CPUMillis: float64(t.computed().Microseconds()) / 1000, MemoryBytes: int64(s.guest.instance.MemoryUsed())}
 	if stopped, ok := errors.AsType[*sandbox.Stopped](err); ok {
 		s.Close()
 		err = stopped.Cause
 	}
 	if err == nil {
-		data, err = parseResult(t.output)
+		data, err = t.data()
 	}
 	if err == nil {
 		rest, err = parseResult(t.rest)

@@ -49,6 +49,23 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestOutputLimitCountsTheTextOfAResult(t *testing.T) {
+	const item = `{"é\n":[1.5,"\u0000😀\ud83d"]}`
+	p := handlerProject(t, "", `const data = Array(100).fill(`+item+`); return { data: params.asText ? { toJSON: () => data } : data, warn: params.warn }`)
+	p.options.Limits = policy.DefaultLimits()
+	p.options.Limits.Output = policy.Size(len("[") + 100*len(item+",") + len(`{"warn":"w"}`))
+	s := p.session(p.load())
+	for _, asText := range []bool{false, true} {
+		for warn, fits := range map[string]bool{"w": true, "ww": false} {
+			params := jsonv.Object(jsonv.F("asText", jsonv.Bool(asText)), jsonv.F("warn", jsonv.String(warn)))
+			result, _, err := s.CallHandler(t.Context(), engine.HandlerCall{Handler: "h", Params: params})
+			if fits && len(result.Data.Items()) != 100 || !fits && (err == nil || !result.Data.IsZero()) {
+				t.Errorf("%s gave %d items, %v", params, len(result.Data.Items()), err)
+			}
+		}
+	}
+}
+
 func TestWorkflowErrorKeepsItsFields(t *testing.T) {
 	p := handlerProject(t, `import { WorkflowError } from "@sensigo/realm"; class Busy extends WorkflowError {}`,
 		`throw new Busy("slow down", { code: "SERVICE_RATE_LIMITED", category: "SERVICE", agentAction: "wait_and_proceed", retryable: true, retry_after: 2, details: { n: 1 } })`)

@@ -50,9 +50,12 @@ type task struct {
 	settled bool
 	output  string // JSON text, or empty
 	rest    string // JSON text of what else the result says, or empty
-	failure error
-	stack   []string
-	effects broker.Summary
+	// plain stands in for output when the host could read the value itself. Its text is at most plainBound.
+	plain      jsonv.Value
+	plainBound policy.Size
+	failure    error
+	stack      []string
+	effects    broker.Summary
 }
 
 func (t *task) resume() { t.busySince = time.Now() }
@@ -92,22 +95,41 @@ func (t *task) fail(failure error, stack []string) {
 	}
 }
 
+// takePlain takes the task's output, if it is plain data, and reports whether it did.
+func (g *guest) takePlain(op.Args) (sandbox.Value, error) {
+	t := g.task
+	if t.settled {
+		return false, nil
+	}
+	t.plain, t.plainBound = g.instance.PlainArgument(g.options.Limits.Output)
+	return !t.plain.IsZero(), nil
+}
+
 func (g *guest) taskReturned(args op.Args) (sandbox.Value, error) {
 	t := g.task
 	if t.settled {
 		return nil, nil
 	}
 	t.settled, t.output, t.rest = true, args.String(0), args.String(1)
-	if policy.Size(len(t.output)+len(t.rest)) > g.options.Limits.Output {
+	room := g.options.Limits.Output - policy.Size(len(t.output)+len(t.rest))
+	if room < 0 || t.plainBound > room && policy.Size(len(t.plain.AppendJSON(nil))) > room {
 		t.fail(g.options.Limits.OutputExceeded(), nil)
 	}
 	return nil, nil
 }
 
+// data returns the output of a task that returned.
+func (t *task) data() (jsonv.Value, error) {
+	if t.output == "" {
+		return t.plain, nil
+	}
+	return parseResult(t.output)
+}
+
 func (g *guest) getResource(args op.Args) (sandbox.Value, error) {
 	if g.task.resources != nil {
 		if value := g.task.resources.Get(args.String(0)); !value.IsZero() {
-			return sandbox.JSON(value.String()), nil
+			return value, nil
 		}
 	}
 	return nil, nil
@@ -115,7 +137,7 @@ func (g *guest) getResource(args op.Args) (sandbox.Value, error) {
 
 func (g *guest) getParam(args op.Args) (sandbox.Value, error) {
 	if value := g.runParams.Get(args.String(0)); !value.IsZero() {
-		return sandbox.JSON(value.String()), nil
+		return value, nil
 	}
 	return nil, nil
 }

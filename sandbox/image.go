@@ -83,7 +83,7 @@ func (in *Instance) Seed(seed uint64) {
 func (in *Instance) RandomState() uint64 { return binary.LittleEndian.Uint64(in.randomState()) }
 
 func (in *Instance) randomState() []byte {
-	return in.memory.bytes[in.Context+qjs.RandomStateOffset:][:8]
+	return in.memory.bytes[in.Context+qjs.ContextRandomState:][:8]
 }
 
 // AppendBinary implements encoding.BinaryAppender.

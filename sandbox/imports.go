@@ -53,10 +53,14 @@ func defineImports(ctx context.Context, runtime wazero.Runtime) error {
 }
 
 func (in *Instance) poll(stack []uint64) {
+	in.checkLimits()
+	stack[0] = 0
+}
+
+func (in *Instance) checkLimits() {
 	if err := in.host.Poll(); err != nil {
 		in.stopWithStack(err)
 	}
-	stack[0] = 0
 }
 
 func (in *Instance) readClock(stack []uint64) {
@@ -75,9 +79,12 @@ func (in *Instance) callHost(stack []uint64) {
 		in.stop(fmt.Errorf("a host call has %d arguments", count))
 	}
 	args := make([]Value, count)
+	last := undefined
 	for i := range count {
-		args[i] = in.view(handle(binary.LittleEndian.Uint64(in.bytes(at+8*i, 8))))
+		last = in.handleAt(at + handleSize*i)
+		args[i] = in.view(last)
 	}
+	in.lastArgument = last // only now, since viewing can run code that calls the host
 	result, err := in.host.Call(args)
 	if in.throws(err) {
 		stack[0] = uint64(exception)

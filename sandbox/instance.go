@@ -44,6 +44,8 @@ type Instance struct {
 	memory *memory
 	hooks  map[string]handle
 	bound  [2]handle
+	// lastArgument is that of the latest host call, and is valid until the guest next runs.
+	lastArgument handle
 	// A wazero function cannot be re-entered, so each export keeps its idle ones.
 	idle    [len(qjs.ExportNames)][]*export
 	stopped *Stopped

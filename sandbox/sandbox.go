@@ -28,7 +28,7 @@ type Host interface {
 
 // Value is what crosses the boundary. Either way it may be nil
 // (undefined), bool, float64, string or []byte (a Uint8Array). Into the guest
-// it may also be int, JSON, Script, Module or Bytecode.
+// it may also be int, jsonv.Value, JSON, Script, Module or Bytecode.
 type Value = any
 
 // JSON is text that the guest receives parsed.

@@ -53,12 +53,17 @@ func engineFor(t testing.TB) *Engine {
 
 func boot(t testing.TB, engine *Engine, host Host) *Instance {
 	t.Helper()
+	return bootWith(t, engine, host, testHooks)
+}
+
+func bootWith(t testing.TB, engine *Engine, host Host, hooks string) *Instance {
+	t.Helper()
 	in, err := engine.New(host, 32*policy.MiB)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(in.Close)
-	if err := in.Boot(Script{"hooks", testHooks}); err != nil {
+	if err := in.Boot(Script{"hooks", hooks}); err != nil {
 		t.Fatal(err)
 	}
 	return in

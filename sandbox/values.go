@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	qjs "github.com/palisade-dev/palisade/internal/quickjs"
+	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
 // handle is a JSValue: a tag in the upper 32 bits and a payload in the lower,
@@ -21,10 +23,14 @@ const (
 	tagObject    = -1
 	tagInt       = 0
 	tagBool      = 1
+	tagNull      = 2
 	tagUndefined = 3
 	tagException = 6
 	tagFloat     = 8
 
+	handleSize = 8
+
+	null      handle = tagNull << 32
 	undefined handle = tagUndefined << 32
 	exception handle = tagException << 32
 
@@ -41,6 +47,11 @@ func (h handle) tag() int32 {
 	}
 	return tagFloat
 }
+
+func tagged(tag int32, address uint64) handle { return handle(uint64(tag)<<32 | address) }
+
+func (h handle) address() uint64 { return uint64(uint32(h)) }
+func (h handle) float() float64  { return math.Float64frombits(uint64(h) + floatOffset) }
 
 func number(f float64) handle {
 	if whole := int32(f); math.Float64bits(float64(whole)) == math.Float64bits(f) {
@@ -68,7 +79,12 @@ func (in *Instance) toGuest(value Value) handle {
 	case float64:
 		return number(v)
 	case string:
+		if utf8.ValidString(v) {
+			return in.newString(v)
+		}
 		return lend(in, qjs.NewString, v)
+	case jsonv.Value:
+		return in.build(v)
 	case []byte:
 		return lend(in, qjs.NewUint8ArrayCopy, v)
 	case JSON:
@@ -99,15 +115,20 @@ func (in *Instance) view(h handle) Value {
 	case tagInt:
 		return float64(int32(h))
 	case tagFloat:
-		return math.Float64frombits(uint64(h) + floatOffset)
+		return h.float()
 	case tagBool:
 		return uint32(h) != 0
-	case tagString, tagRope:
+	case tagString:
+		return textOf(in.codeUnits(h.address()))
+	case tagRope:
 		at := in.allocated(in.invoke32(qjs.ToCString, in.Context, in.scratch(), uint64(h), 0))
 		text := string(in.bytes(at, in.uint32At(in.scratch())))
 		in.invoke(qjs.FreeCString, in.Context, at)
 		return text
 	case tagObject:
+		if in.classOf(h) <= qjs.ClassArray {
+			break // asking would raise an exception, which is slow
+		}
 		if at := in.invoke32(qjs.GetUint8Array, in.Context, in.scratch(), uint64(h)); at != 0 {
 			return in.bytes(at, in.uint32At(in.scratch()))
 		}
@@ -157,11 +178,8 @@ func (in *Instance) property(object handle, name string) handle {
 
 // apply calls a function. The arguments stay the caller's.
 func (in *Instance) apply(function handle, args ...handle) handle {
-	at := in.malloc(8 * (len(args) + 1))
-	space := in.bytes(at, 8*uint64(len(args)))
-	for i, arg := range args {
-		binary.LittleEndian.PutUint64(space[8*i:], uint64(arg))
-	}
+	at := in.malloc(handleSize * (len(args) + 1))
+	in.setHandles(at, args)
 	result := handle(in.invoke(qjs.Call, in.Context, uint64(function), uint64(undefined), uint64(len(args)), at))
 	in.invoke(qjs.Free, at)
 	return result
@@ -199,7 +217,7 @@ func (in *Instance) allocated(at uint64) uint64 {
 
 // bytes returns a view of guest memory, valid until the guest next runs.
 func (in *Instance) bytes(at, length uint64) []byte {
-	if at+length > uint64(len(in.memory.bytes)) {
+	if size := uint64(len(in.memory.bytes)); at > size || length > size-at {
 		in.stop(errors.New("the JavaScript engine stopped: address outside its memory"))
 	}
 	return in.memory.bytes[at : at+length : at+length]
@@ -207,6 +225,25 @@ func (in *Instance) bytes(at, length uint64) []byte {
 
 func (in *Instance) uint32At(at uint64) uint64 {
 	return uint64(binary.LittleEndian.Uint32(in.bytes(at, 4)))
+}
+
+func (in *Instance) setUint32(at, value uint64) {
+	binary.LittleEndian.PutUint32(in.bytes(at, 4), uint32(value))
+}
+
+func (in *Instance) handleAt(at uint64) handle {
+	return handle(binary.LittleEndian.Uint64(in.bytes(at, handleSize)))
+}
+
+func (in *Instance) setHandles(at uint64, handles []handle) {
+	space := in.bytes(at, handleSize*uint64(len(handles)))
+	for i, h := range handles {
+		binary.LittleEndian.PutUint64(space[handleSize*i:], uint64(h))
+	}
+}
+
+func (in *Instance) classOf(object handle) uint16 {
+	return binary.LittleEndian.Uint16(in.bytes(object.address()+qjs.ObjectClass, 2))
 }
 
 func (in *Instance) stringAt(at uint64) string {

@@ -51,13 +51,10 @@ var Callbacks = map[string]Signature{
 	CallbackBind:      {[]byte{I32}, []byte{I32}},                // a reaction's two handlers, to their replacements
 }
 
-// RandomStateOffset is where a JSContext keeps the state of Math.random.
-const RandomStateOffset = 280
-
 // Export is a function of the engine that the host calls.
 type Export int
 
-// The exports, named as in quickjs.h.
+// The exports, named as in quickjs.c.
 const (
 	InitMemory Export = iota
 	Initialize
@@ -75,6 +72,13 @@ const (
 	SetRejectionTracker
 	NewCFunction
 	NewString
+	AllocateString
+	NewArrayFrom
+	NewObject
+	NewObjectFromShape
+	DefineProperty
+	ValueToAtom
+	FreeAtom
 	NewUint8ArrayCopy
 	ToCString
 	FreeCString
@@ -112,6 +116,13 @@ var ExportNames = [exportCount]string{
 	SetRejectionTracker: "JS_SetHostPromiseRejectionTracker",
 	NewCFunction:        "JS_NewCFunction2",
 	NewString:           "JS_NewStringLen",
+	AllocateString:      "js_alloc_string",
+	NewArrayFrom:        "JS_NewArrayFrom",
+	NewObject:           "JS_NewObject",
+	NewObjectFromShape:  "JS_NewObjectFromShape",
+	DefineProperty:      "JS_DefinePropertyValue",
+	ValueToAtom:         "JS_ValueToAtom",
+	FreeAtom:            "JS_FreeAtom",
 	NewUint8ArrayCopy:   "JS_NewUint8ArrayCopy",
 	ToCString:           "JS_ToCStringLen2",
 	FreeCString:         "JS_FreeCString",

@@ -18,6 +18,12 @@ import (
 // errnoBadFile is what the WASI calls that we leave out answer.
 const errnoBadFile = 8
 
+// The indexes, in the pinned wasm, of two functions that the host calls and that it does not export.
+const (
+	newObjectFromShape = 106
+	allocateString     = 331
+)
+
 // Rewrite returns the wasm to embed. Without fuel the result is only of use for
 // measuring what fuel costs.
 func Rewrite(upstream []byte, withFuel bool) ([]byte, error) {
@@ -38,6 +44,7 @@ func Rewrite(upstream []byte, withFuel bool) ([]byte, error) {
 	m.exports["init_memory"] = m.add(function{code: encode(
 		i32Const(m.dataStart), i32Const(0), i32Const(len(m.data)), opPrefixed, memoryInit, 0, 0, opEnd,
 	)}, signature{})
+	maps.Copy(m.exports, map[string]int{"js_alloc_string": allocateString, "JS_NewObjectFromShape": newObjectFromShape})
 	maps.DeleteFunc(m.exports, func(name string, _ int) bool { return !slices.Contains(quickjs.ExportNames[:], name) })
 	if len(m.exports) != len(quickjs.ExportNames) {
 		return nil, fmt.Errorf("quickjs.wasm has only %d of the %d functions that we call", len(m.exports), len(quickjs.ExportNames))

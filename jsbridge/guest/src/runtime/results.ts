@@ -1,6 +1,6 @@
-// Turns what project code returned into JSON text for the host.
+// Turns what project code returned into JSON for the host.
 import { messageOf } from "./failure";
-import { stringify } from "./host";
+import { host, type Plain, stringify } from "./host";
 
 /** A result that the contract does not allow. The message completes "Handler 'x' …". */
 export class BadResult extends Error {}
@@ -52,6 +52,11 @@ export function toJSON(value: unknown, name: string): string | undefined {
   throw new BadResult(`returned a result that JSON cannot hold: ${what} at ${name}${path.join("")}`);
 }
 
+/** The host reads plain data from the heap, much faster than we can write it. Anything else goes as text. */
+export function toOutput(value: unknown, name: string): string | undefined {
+  return host<boolean>("task.take", value as Plain) ? undefined : toJSON(value, name);
+}
+
 function noteOf(note: unknown): string | undefined {
   if (!note) return undefined;
   const message = typeof note === "string" ? note : (note as { message?: unknown }).message;
@@ -88,11 +93,11 @@ export function encodeHandlerResult(returned: unknown): Encoded {
   if (abort !== undefined) return { rest: stringify({ abort }) };
   requireWrapped(result, RESULT_KEYS);
   const warn = noteOf(result.warn);
-  return { data: toJSON(result.data, "data"), rest: warn === undefined ? undefined : stringify({ warn }) };
+  return { data: toOutput(result.data, "data"), rest: warn === undefined ? undefined : stringify({ warn }) };
 }
 
 export function encodeAdapterResult(returned: unknown): Encoded {
   const result = requireObject(returned, "{ status, data }");
   requireWrapped(result, ["status", "data"]);
-  return { data: toJSON(result.data, "data"), rest: toJSON({ status: result.status }, "the result") };
+  return { data: toOutput(result.data, "data"), rest: toJSON({ status: result.status }, "the result") };
 }

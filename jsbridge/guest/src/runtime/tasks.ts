@@ -6,7 +6,7 @@ import { describeThrown } from "./failure";
 import { host } from "./host";
 import { library } from "./libraries";
 import { lazyObject } from "./resources";
-import { BadResult, type Encoded, encodeAdapterResult, encodeHandlerResult, toJSON } from "./results";
+import { BadResult, type Encoded, encodeAdapterResult, encodeHandlerResult, toJSON, toOutput } from "./results";
 
 const { apply } = Reflect;
 
@@ -61,7 +61,7 @@ export function callAdapter(call: [name: string, method: string, operation: stri
 }
 
 export function callProcessor(call: [name: string, input: unknown, config: unknown]): void {
-  void runTask(newSignal(), find("processors", call[0]), "process", [call[1], call[2]], encodeWhole);
+  void runTask(newSignal(), find("processors", call[0]), "process", [call[1], call[2]], (result) => ({ data: toOutput(result, "the result") }));
 }
 
 export function callProvider(call: [name: string, question: unknown]): void {
