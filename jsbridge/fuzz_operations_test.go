@@ -265,8 +265,6 @@ func (in *intruder) examine(call string, value sandbox.Value, err error) {
 	}
 	switch value := value.(type) {
 	case nil, bool, int, float64, sandbox.Bytecode, sandbox.Module:
-	case jsonv.Value:
-		text = value.String()
 	case sandbox.Script:
 		text = value.Source
 	case string, []byte, jsonv.Value:
