@@ -94,11 +94,7 @@ func (w *Workflow) Start(ctx context.Context, params any) (*Run, error) {
 // If the workflow has been edited since, the run keeps the one that it started with,
 // and the code is loaded again for it. An unknown ID is record.ErrNotFound.
 func (w *Workflow) Open(ctx context.Context, runID string) (*Run, error) {
-	changes, err := w.host.config.Store.Changes(ctx, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	stored, err := record.Fold(changes)
+	stored, err := engine.ReadRun(ctx, w.host.config.Store, runID)
 	if err != nil {
 		return nil, err
 	}

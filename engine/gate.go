@@ -136,9 +136,8 @@ func (t *draft) openGate(gate record.Gate) {
 	t.announce(step, Event{Kind: GateOpened})
 }
 
-// gateDue reports whether the open gate has expired and says what happens then.
 func (s *schedule) gateDue(now time.Time) bool {
-	return s.ending == nil && s.gate != nil && s.gate.OnExpiry != "" && s.gate.Expired(now)
+	return s.ending == nil && s.gate != nil && s.gate.Due(now)
 }
 
 func (t *draft) expireGate() {

@@ -37,7 +37,7 @@ func (e *Engine) StartOnce(ctx context.Context, opts StartOptions, match Match) 
 		if !ok {
 			return started, nil, err
 		}
-		owner, err := readRun(ctx, e.config.Store, taken.RunID)
+		owner, err := ReadRun(ctx, e.config.Store, taken.RunID)
 		switch {
 		case errors.Is(err, record.ErrNotFound): // purged just now, and its key with it
 		case err != nil:

@@ -47,7 +47,7 @@ func (d *Driver) policyDiffers() bool {
 // NoteLoad records the effects of loading a stored run's project, if it had any.
 func NoteLoad(ctx context.Context, store Store, runID string, load record.Load) error {
 	for len(load.Effects) > 0 {
-		run, err := readRun(ctx, store, runID)
+		run, err := ReadRun(ctx, store, runID)
 		if err != nil {
 			return err
 		}
@@ -57,12 +57,4 @@ func NoteLoad(ctx context.Context, store Store, runID string, load record.Load) 
 		}
 	}
 	return nil
-}
-
-func readRun(ctx context.Context, store Store, runID string) (*record.Run, error) {
-	changes, err := store.Changes(ctx, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Fold(changes)
 }

@@ -96,7 +96,7 @@ func (d *Driver) NoteFailure(ctx context.Context, failure record.DriveFailure) e
 // started. It reports whether the run is now ended for that reason.
 func FailLoad(ctx context.Context, store Store, runID string) (bool, error) {
 	for {
-		run, err := readRun(ctx, store, runID)
+		run, err := ReadRun(ctx, store, runID)
 		if err != nil {
 			return false, err
 		}

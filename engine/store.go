@@ -26,3 +26,12 @@ type Store interface {
 	// DriverAlive reports whether a driver may still be working.
 	DriverAlive(ctx context.Context, driverID string) (bool, error)
 }
+
+// ReadRun returns a stored run as its changes leave it. An unknown run is record.ErrNotFound.
+func ReadRun(ctx context.Context, store Store, runID string) (*record.Run, error) {
+	changes, err := store.Changes(ctx, runID, 0)
+	if err != nil {
+		return nil, err
+	}
+	return record.Fold(changes)
+}

@@ -176,7 +176,7 @@ func (a *app) agent(ctx context.Context, opts agentOptions) error {
 	console := &agent.Console{
 		Progress: a.stdout, Problems: a.stderr,
 		Status: a.status, ModelFlags: givenFlags(opts.models.flags),
-		StoreFlags: a.storeFlags(), CodeFlags: opts.code.given(), Answers: j.given,
+		Flags: a.repeatedFlags(opts.code), Answers: j.given,
 	}
 	if j.json {
 		console.Progress = a.stderr

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,10 +15,8 @@ import (
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/agent"
 	"github.com/palisade-dev/palisade/internal/model"
-	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/toolserver"
-	"github.com/palisade-dev/palisade/internal/yamldoc"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader/manifest"
 	"github.com/palisade-dev/palisade/sandbox/policy"
@@ -103,24 +100,6 @@ func (o *modelOptions) loadEnvFile(code *codeOptions, flags *pflag.FlagSet) erro
 	return nil
 }
 
-// readNamedFile reads text from a file or a pipe that the operator gave to a flag.
-func readNamedFile(flag, path string, limit policy.Size) (string, error) {
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		data, err = projectfs.ReadAll(file, 0, limit)
-	}
-	var text string
-	if err == nil {
-		text, err = yamldoc.DecodeText(data)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s cannot be read: %w", flag, err)
-	}
-	return text, nil
-}
-
 // chooseModel refuses a drive that will need a model and has none. It sends nothing.
 func (j *job) chooseModel(run *record.Run) error {
 	o := j.models
@@ -160,7 +139,7 @@ func (j job) loadProvider(ctx context.Context) (*jsbridge.Provider, error) {
 	provider, err := jsbridge.LoadProvider(ctx, j.project, j.models.module, jsbridge.Options{
 		Limits: j.rig.code.Limits,
 		Log:    func(line string) { safetext.Block(j.app.stderr, "[provider] ", line) },
-		Notice: func(text string) { safetext.Linef(j.app.stderr, "%s", text) },
+		Notice: j.app.notice,
 	})
 	if err != nil {
 		return nil, err
@@ -198,19 +177,3 @@ func (f *providerFlag) Set(text string) error {
 
 func (f *providerFlag) String() string { return string(*f) }
 func (*providerFlag) Type() string     { return "string" }
-
-// countFlag is a whole number with a lower bound.
-type countFlag struct {
-	value *int
-	least int
-}
-
-func (f countFlag) Set(text string) (err error) {
-	if *f.value, err = strconv.Atoi(text); err != nil || *f.value < f.least {
-		return fmt.Errorf("It must be a whole number, %d or more.", f.least)
-	}
-	return nil
-}
-
-func (f countFlag) String() string { return strconv.Itoa(*f.value) }
-func (countFlag) Type() string     { return "int" }

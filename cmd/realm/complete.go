@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
@@ -46,7 +47,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 		"void":   a.stepsOf(workflow.Finalizer, ""),
 		"answer": a.stepsOf(workflow.Agent, "="),
 		"with":   a.stepsOf("", "."),
-		"status": fixed(strings.Split(phaseNames(), ", ")...), "provider": fixed("openai", "anthropic"),
+		"status": fixed(phaseNames()...), "provider": fixed("openai", "anthropic"),
 		"method": fixed("fetch", "create", "update", "delete"),
 	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -144,7 +145,7 @@ func (a *app) namedRun(ctx context.Context, cmd *cobra.Command, args []string) *
 	if err != nil || len(args) == 0 {
 		return nil
 	}
-	run, err := readRun(ctx, runs, args[0])
+	run, err := engine.ReadRun(ctx, runs, args[0])
 	if err != nil {
 		return nil
 	}

@@ -17,12 +17,9 @@ func (a *app) atDesk(cmd *cobra.Command, code *codeOptions, work func(context.Co
 	if err != nil {
 		return err
 	}
-	desk := &operate.Desk{Runs: blank.runs, Program: blank.program, Out: a.stdout, Err: a.stderr, StoreFlags: a.storeFlags(), Load: blank.loadCopy}
+	desk := &operate.Desk{Runs: blank.runs, Program: blank.program, Out: a.stdout, Err: a.stderr, Flags: a.repeatedFlags(code), Load: blank.loadCopy}
 	if database, ok := blank.runs.(*postgres.Store); ok {
 		desk.Wake = database.Wake
-	}
-	if code != nil {
-		desk.CodeFlags = code.given()
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()

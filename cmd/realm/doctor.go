@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +51,7 @@ It changes nothing, and exits 1 if it finds a problem.`,
 }
 
 func (a *app) setup(code *codeOptions) doctor.Setup {
-	s := doctor.Setup{PolicyFile: cmp.Or(code.file, os.Getenv("REALM_POLICY")), PolicyErr: a.applyPolicy(code), Cache: cache.Open()}
+	s := doctor.Setup{PolicyFile: code.policyFile(), PolicyErr: a.applyPolicy(code), Cache: cache.Open()}
 	s.Policy, s.Root, s.Limits, s.Log, s.LogLimit = code.Policy, code.Root, code.Limits, code.EffectLog.Path(), code.logLimit
 	s.Store, s.StoreErr = a.runs()
 	return s

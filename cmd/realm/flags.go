@@ -3,10 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/palisade-dev/palisade/internal/agent"
+	"github.com/palisade-dev/palisade/internal/projectfs"
+	"github.com/palisade-dev/palisade/internal/yamldoc"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -69,4 +73,39 @@ func parseAnswers(given []string) (agent.Answers, error) {
 		}
 	}
 	return answers, nil
+}
+
+// countFlag is a whole number with a lower bound.
+type countFlag struct {
+	value *int
+	least int
+}
+
+func (f countFlag) Set(text string) (err error) {
+	if *f.value, err = strconv.Atoi(text); err != nil || *f.value < f.least {
+		return fmt.Errorf("It must be a whole number, %d or more.", f.least)
+	}
+	return nil
+}
+
+func (f countFlag) String() string { return strconv.Itoa(*f.value) }
+
+func (countFlag) Type() string { return "int" }
+
+// readNamedFile reads text from a file or a pipe that the operator gave to a flag.
+func readNamedFile(flag, path string, limit policy.Size) (string, error) {
+	file, err := os.Open(path)
+	var data []byte
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		data, err = projectfs.ReadAll(file, 0, limit)
+	}
+	var text string
+	if err == nil {
+		text, err = yamldoc.DecodeText(data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be read: %w", flag, err)
+	}
+	return text, nil
 }

@@ -3,14 +3,12 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/scaffold"
-	"github.com/palisade-dev/palisade/schemas"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -39,26 +37,6 @@ and types and schemas for your editor. It needs no key and no install.`,
 			safetext.Linef(a.stdout, "      realm workflow test %s -f %s", path, safetext.ShellWord(folder+"fixtures"))
 			safetext.Linef(a.stdout, "      %s", strings.Join(agent, " "))
 			return nil
-		},
-	}
-}
-
-func (a *app) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:       "schema " + strings.Join(schemas.Kinds(), "|"),
-		Short:     "Print a file's JSON Schema, for an editor",
-		Example:   `  realm schema workflow > workflow.schema.json`,
-		Args:      arguments("kind"),
-		ValidArgs: schemas.Kinds(),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains(cmd.ValidArgs, args[0]) {
-				return usageError(cmd, "unknown kind '%s'; it is one of %s", args[0], strings.Join(cmd.ValidArgs, ", "))
-			}
-			text, err := schemas.Of(args[0])
-			if err == nil {
-				_, err = a.stdout.Write(text)
-			}
-			return err
 		},
 	}
 }

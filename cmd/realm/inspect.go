@@ -54,17 +54,13 @@ func (a *app) inspect(ctx context.Context, runID string, opts inspectOptions) er
 	if opts.json {
 		err = report.JSON(a.stdout, inspection)
 	} else {
-		style := report.Style{Now: time.Now(), Verbose: opts.verbose, StoreFlags: a.storeFlags()}
+		style := report.Style{Now: time.Now(), Verbose: opts.verbose, Flags: a.repeatedFlags(nil)}
 		err = a.print(func(w io.Writer) { inspection.Write(w, style) })
 	}
 	if err == nil && inspection.Drift.Found() {
 		return errReported
 	}
 	return err
-}
-
-func readRun(ctx context.Context, runs store.Store, runID string) (*record.Run, error) {
-	return history.NewReader(runs).Run(ctx, runID)
 }
 
 func examine(ctx context.Context, runs store.Store, run *record.Run) report.Inspection {

@@ -46,7 +46,7 @@ func (a *app) interact(ctx context.Context, path, paramsText string, code *codeO
 	a.warn(r.project.Workflow.Diagnostics)
 	session := &interactive.Session{
 		Definition: r.project.Workflow, Input: os.Stdin, Progress: a.stdout, Prompts: a.stdout, Problems: a.stderr,
-		StoreFlags: a.storeFlags(), CodeFlags: code.given(),
+		Flags: a.repeatedFlags(code),
 	}
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
 		session.Prompts = a.stderr

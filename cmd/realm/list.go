@@ -42,7 +42,7 @@ func (a *app) listCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.Var(nonEmpty(&opts.WorkflowID), "workflow", "only runs of the workflow with this `id`")
-	flags.Var(nonEmpty((*string)(&opts.Phase)), "status", "only runs in this `phase`: "+phaseNames())
+	flags.Var(nonEmpty((*string)(&opts.Phase)), "status", "only runs in this `phase`: "+strings.Join(phaseNames(), ", "))
 	flags.BoolVar(&opts.stuck, "stuck", false, "only runs that will not move on by themselves, and why")
 	flags.Var(nonEmpty(&opts.olderThan), "older-than", "with --stuck, the `age` at which an idle run counts, such as 7d, 6h or 30m (default "+defaultThreshold+")")
 	flags.IntVar(&opts.Limit, "limit", defaultPageSize, "the most runs to show")
@@ -50,18 +50,17 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func phaseNames() string {
-	var names []string
+func phaseNames() (names []string) {
 	for _, phase := range store.Phases() {
 		names = append(names, string(phase))
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 func (a *app) list(ctx context.Context, opts listOptions) error {
 	switch {
 	case opts.Phase != "" && !slices.Contains(store.Phases(), opts.Phase):
-		return refusef("Invalid --status value '%s'. Valid values: %s", opts.Phase, phaseNames())
+		return refusef("Invalid --status value '%s'. Valid values: %s", opts.Phase, strings.Join(phaseNames(), ", "))
 	case opts.olderThan != "" && !opts.stuck:
 		return refusal("--older-than is only valid with --stuck.")
 	case opts.stuck && opts.Phase != "":

@@ -95,7 +95,7 @@ func (l *listener) loadStored(ctx context.Context, runID string) (*pool.Code, er
 	if err != nil {
 		return nil, err
 	}
-	run, err := readRun(ctx, r.runs, runID)
+	run, err := engine.ReadRun(ctx, r.runs, runID)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/policyfile"
-	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 	"github.com/palisade-dev/palisade/store"
 	"github.com/palisade-dev/palisade/store/postgres"
@@ -40,11 +39,14 @@ func (o *codeOptions) addPolicyFlags() {
 	o.flags.Var(&o.logLimit, "max-effect-log", "size at which the effect log is full, and effects are refused")
 }
 
+// policyFile is empty if there is none.
+func (o *policyOptions) policyFile() string { return cmp.Or(o.file, os.Getenv("REALM_POLICY")) }
+
 // applyPolicy completes the loader's options from the flags and the policy file.
 // It does so even if the file is at fault.
 func (a *app) applyPolicy(o *codeOptions) (err error) {
 	var file policyfile.File
-	if path := cmp.Or(o.file, os.Getenv("REALM_POLICY")); path != "" {
+	if path := o.policyFile(); path != "" {
 		file, err = policyfile.Read(path)
 		o.Reserved = append(o.Reserved, path)
 	}
@@ -70,7 +72,7 @@ func (a *app) applyPolicy(o *codeOptions) (err error) {
 	} else {
 		o.EffectLog = effectlog.New(cmp.Or(o.logPath, assemble.EffectLogBeside(storePath)), o.logLimit)
 	}
-	o.Notice = func(text string) { safetext.Linef(a.stderr, "%s", text) }
+	o.Notice = a.notice
 	return err
 }
 

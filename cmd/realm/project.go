@@ -8,6 +8,7 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/cache"
+	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge"
 	"github.com/palisade-dev/palisade/loader"
@@ -54,6 +55,15 @@ func (o *codeOptions) withSentinels(doing string) *codeOptions {
 
 // given returns the flags that the operator set, quoted for a shell.
 func (o *codeOptions) given() []string { return givenFlags(o.flags) }
+
+// repeatedFlags returns the flags for suggested commands. Code is nil if this command loads none.
+func (a *app) repeatedFlags(code *codeOptions) report.Flags {
+	flags := report.Flags{StoreFlags: a.storeFlags()}
+	if code != nil {
+		flags.CodeFlags = code.given()
+	}
+	return flags
+}
 
 func givenFlags(flags *pflag.FlagSet) (words []string) {
 	flags.VisitAll(func(flag *pflag.Flag) {

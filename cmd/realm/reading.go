@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/history"
 	"github.com/palisade-dev/palisade/internal/safetext"
@@ -22,7 +23,7 @@ func (a *app) storedRun(ctx context.Context, runID string) (*history.Reader, *re
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := reader.Run(ctx, runID)
+	run, err := engine.ReadRun(ctx, a.store, runID)
 	return reader, run, namingRun(err, runID)
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/engine"
-	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge"
 )
@@ -37,13 +36,9 @@ func (a *app) reproduce(ctx context.Context, runID string, code *codeOptions) er
 	if err != nil {
 		return err
 	}
-	changes, err := r.runs.Changes(ctx, runID, 0)
+	run, err := engine.ReadRun(ctx, r.runs, runID)
 	if err != nil {
 		return namingRun(err, runID)
-	}
-	run, err := record.Fold(changes)
-	if err != nil {
-		return err
 	}
 	if !run.Recorded {
 		return refusef("Run '%s' cannot be reproduced: it was not started with 'realm agent --record', so its replies, clock and randomness were not kept.", safetext.Line(runID))
@@ -60,7 +55,7 @@ func (a *app) reproduce(ctx context.Context, runID string, code *codeOptions) er
 	again := &jsbridge.Reproduction{Project: r.project, Options: a.codeLoader(code).GuestOptions(r.project), Run: run.Origin}
 	defer again.Close()
 	attempts, total := map[string]int{}, 0
-	for recording, resources := range engine.Recordings(r.project.Workflow, changes) {
+	for recording, resources := range engine.Recordings(r.project.Workflow, run.Folded()) {
 		attempts[recording.Step]++
 		name := recording.Step
 		if total++; attempts[name] > 1 {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/palisade-dev/palisade/engine"
-	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/operate"
+	"github.com/palisade-dev/palisade/internal/safetext"
 )
 
 func (a *app) respondCommand() *cobra.Command {
@@ -31,7 +31,7 @@ ends. It runs no other step: a waiting agent goes on, or else use advance.`,
 		if choice.GateID == "" || choice.Choice == "" {
 			return usageError(cmd, "--gate and --choice are required; 'realm run inspect' shows both")
 		}
-		if choice.By = strings.TrimSpace(choice.By); cmd.Flags().Changed("by") && !assemble.IsName(choice.By) {
+		if choice.By = strings.TrimSpace(choice.By); cmd.Flags().Changed("by") && safetext.NameProblem(choice.By) != "" {
 			return errors.New("--by must be 1 to 200 characters, with no control characters.")
 		}
 		return a.atDesk(cmd, code, func(ctx context.Context, desk *operate.Desk) error { return desk.Respond(ctx, args[0], choice) })

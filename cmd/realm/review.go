@@ -2,13 +2,11 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -75,7 +73,7 @@ Exits 0 if the project passes, 1 if it fails, and 2 if it could not be reviewed.
 			o.Path = assemble.WorkflowFile(o.Path)
 		}
 		o.Loader, o.Waivers = code.Options, code.waivers
-		policyFile := cmp.Or(code.file, os.Getenv("REALM_POLICY"))
+		policyFile := code.policyFile()
 		if policyFile != "" || code.granted.Hash() != (policy.Policy{}).Hash() {
 			o.Policy = &code.Policy
 		}

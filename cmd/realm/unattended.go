@@ -16,7 +16,6 @@ import (
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/agent"
 	"github.com/palisade-dev/palisade/internal/pool"
-	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -93,7 +92,7 @@ func (u *unattended) load(ctx context.Context, r *rig) (_ *pool.Code, err error)
 	} else if module != nil {
 		module.Close() // each run gets its own
 	}
-	console := agent.Console{Progress: io.Discard, ModelFlags: givenFlags(u.models.flags), StoreFlags: u.app.storeFlags(), CodeFlags: u.code.given()}
+	console := agent.Console{Progress: io.Discard, ModelFlags: givenFlags(u.models.flags), Flags: u.app.repeatedFlags(u.code)}
 	return &pool.Code{
 		WorkflowID: definition.ID, DefinitionHash: record.HashDefinition(definition.Stored().AppendJSON(nil)),
 		Engine: r.engine, Close: r.close,
@@ -177,9 +176,9 @@ func (u *unattended) held(ctx context.Context, j job, run *record.Run) error {
 	}
 	for step, claim := range run.Claims {
 		if claim.Driver == self {
-			command := append([]string{"realm run reclaim", run.ID, "--step", safetext.ShellWord(step), "--force"}, u.app.storeFlags()...)
+			command := u.app.repeatedFlags(nil).Command("run", "reclaim", run.ID, "--step", step, "--force")
 			u.log.Error(u.name+": run needs an operator", "run_id", run.ID,
-				"detail", "A step's result was not stored. If it is safe to run it again: "+strings.Join(command, " "))
+				"detail", "A step's result was not stored. If it is safe to run it again: "+command)
 			return nil
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -202,8 +201,7 @@ func (v verdict) json(opts validateOptions, tooStrict bool) jsonv.Value {
 	}
 	var refusals jsonv.Value
 	if len(v.refusals) > 0 {
-		text, _ := json.Marshal(v.refusals) // plain fields always encode
-		refusals, _ = jsonv.Parse(string(text))
+		refusals, _ = jsonv.From(v.refusals) // plain fields always encode
 	}
 	return jsonv.Object(
 		jsonv.F("valid", jsonv.Bool(v.err == nil)),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/internal/watch"
@@ -61,7 +62,7 @@ func (a *app) watch(ctx context.Context, file string, code *codeOptions) error {
 func (a *app) reregister(ctx context.Context, file string, code *codeOptions) {
 	var result strings.Builder
 	stamped := func(out io.Writer) {
-		fmt.Fprintf(out, "[%s] %s", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), &result)
+		fmt.Fprintf(out, "[%s] %s", record.At(time.Now()), &result)
 	}
 	if err := a.registerFile(ctx, file, code, false, &result); err == nil {
 		stamped(a.stdout)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/assemble"
 	"github.com/palisade-dev/palisade/internal/httpserve"
 	"github.com/palisade-dev/palisade/internal/pool"
@@ -124,7 +125,7 @@ func (w *worker) mount(ctx context.Context, path string) error {
 // loadStored joins the definition that a run started with to this host's copy of its project.
 func (w *worker) loadStored(ctx context.Context, runID string) (*pool.Code, error) {
 	runs := w.app.store
-	run, err := readRun(ctx, runs, runID)
+	run, err := engine.ReadRun(ctx, runs, runID)
 	if err != nil {
 		return nil, err
 	}

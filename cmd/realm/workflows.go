@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/palisade-dev/palisade/internal/english"
 	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -70,10 +71,6 @@ func (a *app) printRegistered(headings []jsonv.Value) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s (%s)\n", cell("id"), cell("name"), h.Get("version"), cell("origin"), h.Get("schema_version"), state)
 	}
-	noun := "workflows"
-	if len(headings) == 1 {
-		noun = "workflow"
-	}
-	fmt.Fprintf(table, "\n%d %s registered.\n", len(headings), noun)
+	fmt.Fprintf(table, "\n%s registered.\n", english.Count(len(headings), "workflow"))
 	return table.Flush()
 }

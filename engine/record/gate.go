@@ -29,6 +29,9 @@ func (g *Gate) Expired(now time.Time) bool {
 	return !g.ExpiresAt.IsZero() && !now.Before(g.ExpiresAt.Time)
 }
 
+// Due reports whether the gate has expired, and says what happens then.
+func (g *Gate) Due(now time.Time) bool { return g.OnExpiry != "" && g.Expired(now) }
+
 // Gated reports whether a step has done its work and waits at a gate, open or queued.
 func (r *Run) Gated(step string) bool {
 	return r.PendingGate != nil && r.PendingGate.Step == step ||

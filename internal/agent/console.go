@@ -24,9 +24,7 @@ const descriptionWidth = 80
 // Console tells the operator how a drive goes.
 type Console struct {
 	Progress, Problems io.Writer
-	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
-	// a suggested command must repeat: the first always, the second to load code.
-	StoreFlags, CodeFlags []string
+	report.Flags
 	// Answers are repeated too, while their steps have not taken them.
 	Answers Answers
 	// ModelFlags are repeated by a command that continues the drive.
@@ -132,7 +130,7 @@ func (c *Console) gate(gate *record.Gate) {
 	for _, choice := range gate.Choices {
 		first, size := utf8.DecodeRuneInString(choice)
 		safetext.Linef(c.Progress, "   %c%s: %s", unicode.ToUpper(first), choice[size:],
-			c.commandWithCode("run", "respond", c.run().ID, "--gate", gate.ID, "--choice", choice))
+			c.CodeCommand("run", "respond", c.run().ID, "--gate", gate.ID, "--choice", choice))
 	}
 }
 

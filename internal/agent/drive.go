@@ -82,7 +82,7 @@ func (d *Drive) loop(ctx context.Context) error {
 				return ErrHeld
 			}
 			d.Console.waitingFor(next.Step)
-			err = pause(ctx)
+			err = engine.RealWorld().Sleep(ctx, pollInterval)
 		case engine.NeedAdvance: // recovery steps, after a failure
 		}
 		if err == nil {
@@ -142,24 +142,15 @@ func (d *Drive) awaitChoice(ctx context.Context) error {
 	}
 	fmt.Fprintln(d.Console.Progress, "   Waiting for approval...")
 	for {
-		if err := pause(ctx); err != nil {
+		if err := engine.RealWorld().Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
 		if err := d.Driver.Refresh(ctx); err != nil {
 			return err
 		}
 		open := d.Driver.Record().PendingGate
-		if open == nil || open.ID != gate.ID || gate.OnExpiry != "" && gate.Expired(time.Now()) {
+		if open == nil || open.ID != gate.ID || gate.Due(time.Now()) {
 			return nil
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(pollInterval):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -57,12 +57,12 @@ func (c *Console) obstructed(obstacles []engine.Obstacle) {
 		}
 		if o.Check == engine.CheckPolicy {
 			safetext.Linef(c.Problems, "⚠ %s Run them with this command, adding any grants that they need:", o.Why)
-			safetext.Linef(c.Problems, "  %s", c.commandWithCode("run", "drain", c.run().ID, "--force"))
+			safetext.Linef(c.Problems, "  %s", c.CodeCommand("run", "drain", c.run().ID, "--force"))
 			return
 		}
 		safetext.Linef(c.Problems, "✗ The drive stops: nothing else can run, and '%s' cannot run (%s). %s", o.Step, o.Check, o.Why)
 		if o.Check == engine.CheckInterrupted {
-			safetext.Linef(c.Problems, "  If it is safe to run it again: %s", c.command("run", "reclaim", c.run().ID, "--step", o.Step, "--force"))
+			safetext.Linef(c.Problems, "  If it is safe to run it again: %s", c.Command("run", "reclaim", c.run().ID, "--step", o.Step, "--force"))
 		}
 	}
 	c.staysOpen("")
@@ -77,7 +77,7 @@ func (c *Console) interrupted(cause error) {
 // to the step named, if one is.
 func (c *Console) staysOpen(toAnswer string) {
 	run := c.run()
-	words := []string{c.command("agent", "--run-id", run.ID)}
+	words := []string{c.Command("agent", "--run-id", run.ID)}
 	words = slices.Concat(words, c.ModelFlags, c.CodeFlags)
 	for _, step := range slices.Sorted(maps.Keys(c.Answers)) {
 		if step != toAnswer && run.State(step) == record.NotStarted {
@@ -93,16 +93,4 @@ func (c *Console) staysOpen(toAnswer string) {
 		safetext.Linef(c.Problems, "Run %s stays open (phase '%s'). Continue it with:", run.ID, run.Phase)
 	}
 	safetext.Linef(c.Problems, "  %s", strings.Join(words, " "))
-}
-
-func (c *Console) commandWithCode(args ...string) string {
-	return strings.Join(append([]string{c.command(args...)}, c.CodeFlags...), " ")
-}
-
-func (c *Console) command(args ...string) string {
-	words := []string{"realm"}
-	for _, arg := range args {
-		words = append(words, safetext.ShellWord(arg))
-	}
-	return strings.Join(append(words, c.StoreFlags...), " ")
 }

@@ -6,23 +6,15 @@ import (
 	"os/user"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/safetext"
 )
-
-const maxOperatorName = 200
-
-// IsName reports whether text can be recorded as who did something.
-func IsName(text string) bool {
-	return text != "" && utf8.RuneCountInString(text) <= maxOperatorName && !strings.ContainsFunc(text, unicode.IsControl)
-}
 
 // Program returns the name that claims and evidence carry.
 func Program(channel string) (record.Program, error) {
 	if name := strings.TrimSpace(os.Getenv("REALM_OPERATOR")); name != "" {
-		if !IsName(name) {
+		if safetext.NameProblem(name) != "" {
 			return record.Program{}, errors.New("REALM_OPERATOR must be at most 200 characters, with no control characters.")
 		}
 		return record.Program{By: name, BySource: "ambient", Channel: channel}, nil

@@ -80,10 +80,9 @@ func (e *exam) engine() {
 		e.found(Problem, err.Error(), "Check the limits on this process's memory, or install realm again.")
 		return
 	}
-	switch mode := engine.Mode(); {
-	case mode.Interpreted != nil:
+	if mode := engine.Mode(); mode.Interpreted != nil {
 		e.found(Warning, "The sandbox's engine is "+mode.String()+".", "Allow executable memory, or raise --max-load-time and --max-cpu. The sandbox is as strict either way.")
-	default:
+	} else {
 		e.ok("The sandbox's engine is %s.", mode)
 	}
 }

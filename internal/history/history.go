@@ -29,15 +29,6 @@ type parsed struct {
 // NewReader returns a reader for one goroutine.
 func NewReader(runs store.Store) *Reader { return &Reader{runs, map[string]parsed{}} }
 
-// Run returns a run's record. An unknown run is record.ErrNotFound.
-func (r *Reader) Run(ctx context.Context, runID string) (*record.Run, error) {
-	changes, err := r.store.Changes(ctx, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Fold(changes)
-}
-
 // Workflow returns the workflow that a run started with.
 func (r *Reader) Workflow(ctx context.Context, run *record.Run) (*workflow.Definition, error) {
 	return r.definition(ctx, run.DefinitionHash)
@@ -127,7 +118,7 @@ func (r *Reader) check(ctx context.Context, summary record.Summary, idle time.Du
 	if !summary.MayBeStuck(record.Checkup{Now: time.Now(), Idle: idle, DefinitionErr: unreadable}) {
 		return stuck, nil
 	}
-	run, err := r.Run(ctx, summary.ID)
+	run, err := engine.ReadRun(ctx, r.store, summary.ID)
 	if errors.Is(err, record.ErrNotFound) { // purged since it was listed
 		return stuck, nil
 	} else if err != nil {

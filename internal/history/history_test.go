@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/internal/history"
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -86,7 +87,7 @@ func TestStuckFindsEachKindOnAnyPageSize(t *testing.T) {
 		}
 	}
 
-	owing, err := history.NewReader(runs).Run(t.Context(), "owing")
+	owing, err := engine.ReadRun(t.Context(), runs, "owing")
 	check(t, err)
 	drained := record.Change{At: record.At(time.Now()), Facts: []record.Fact{ledger(record.FinalizerCompleted)}}
 	check(t, runs.Append(t.Context(), drained, owing.SummaryAfter(drained)))
@@ -100,7 +101,7 @@ func TestFindingsThatNeedTheDefinition(t *testing.T) {
 	runs := newStore(t)
 	add(t, runs, "idle", guarded, 30)
 	reader := history.NewReader(runs)
-	run, err := reader.Run(t.Context(), "idle")
+	run, err := engine.ReadRun(t.Context(), runs, "idle")
 	check(t, err)
 	health := reader.Examine(t.Context(), run, record.DefaultIdle).Health
 	if len(health) != 2 || health[0].Evidence.Get("eligible_steps").String() != `["ask"]` ||

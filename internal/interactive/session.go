@@ -13,6 +13,7 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
@@ -23,9 +24,7 @@ type Session struct {
 	Definition                  *workflow.Definition
 	Input                       io.Reader
 	Progress, Prompts, Problems io.Writer
-	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
-	// a suggested command must repeat: the first always, the second to load code.
-	StoreFlags, CodeFlags []string
+	report.Flags
 
 	driver   *engine.Driver
 	lines    <-chan string
@@ -117,7 +116,7 @@ func (s *Session) choose(ctx context.Context, gate record.Gate) (engine.Reply, e
 
 	open := func() bool {
 		now := s.driver.Record().PendingGate
-		return now != nil && now.ID == gate.ID && (gate.OnExpiry == "" || !gate.Expired(time.Now()))
+		return now != nil && now.ID == gate.ID && !gate.Due(time.Now())
 	}
 	for {
 		choice, err := s.ask(ctx, "  Choice ["+strings.Join(gate.Choices, "/")+"]: ", open)

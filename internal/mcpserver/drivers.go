@@ -7,7 +7,6 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
-	"github.com/palisade-dev/palisade/internal/history"
 	"github.com/palisade-dev/palisade/loader/identity"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
@@ -159,7 +158,7 @@ func (c *call) open(s *seat) error {
 
 // read returns a run and its plan. The run comes back even if its plan cannot be read.
 func (c *call) read(runID string) (*record.Run, *plan, error) {
-	run, err := history.NewReader(c.config.Runs).Run(c.life, runID)
+	run, err := engine.ReadRun(c.life, c.config.Runs, runID)
 	if err != nil {
 		return nil, nil, err
 	}

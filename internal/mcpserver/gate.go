@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,7 +16,6 @@ import (
 )
 
 const (
-	maxName         = 200
 	formName        = "gate"
 	codeUnconfirmed = "GATE_NOT_CONFIRMED"
 )
@@ -31,7 +28,7 @@ func (*question) Error() string { return "a person must answer" }
 
 func (c *call) respond() (none jsonv.Value, err error) {
 	choice := engine.Choice{GateID: c.arg("gate_id"), Choice: c.arg("choice"), By: strings.TrimSpace(c.arg("responded_by"))}
-	if why := nameProblem(choice.By); why != "" && !c.args.Get("responded_by").IsZero() {
+	if why := safetext.NameProblem(choice.By); why != "" && !c.args.Get("responded_by").IsZero() {
 		return none, refuse("VALIDATION_ACTOR_INVALID", engine.ActionProvideInput, "responded_by: %s; nothing was recorded.", why)
 	}
 	if !c.config.RelayGates {
@@ -60,18 +57,6 @@ func (c *call) respond() (none jsonv.Value, err error) {
 		}
 		return c.withProof(envelope, claim, reply.AnswerIgnored), nil
 	})
-}
-
-func nameProblem(name string) string {
-	switch {
-	case name == "":
-		return "empty"
-	case utf8.RuneCountInString(name) > maxName:
-		return "longer than 200 characters"
-	case strings.ContainsFunc(name, unicode.IsControl):
-		return "contains a control character"
-	}
-	return ""
 }
 
 // gateStep returns a gate's step, and its claim while the gate is open.
@@ -114,7 +99,7 @@ func (c *call) confirm(choice *engine.Choice) error {
 	case picked != "":
 		choice.Choice, choice.By = picked, cmp.Or(choice.By, "mcp-elicitation")
 		return nil
-	case gate.OnExpiry != "" && gate.Expired(time.Now()):
+	case gate.Due(time.Now()):
 		return nil
 	case answered:
 		return c.unconfirmed(gate, "The person did not answer the form")

@@ -112,7 +112,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.library.close()
 }
 
-func (s *Server) admit() bool {
+func (s *Server) enter() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.accepting.Err() != nil {
@@ -154,7 +154,7 @@ func (s *Server) handle(ctx context.Context, t tool, request *mcp.CallToolReques
 		return textResult(fmt.Sprintf("MCP error -32602: Input validation error: Invalid arguments for tool %s: %v", t.name, err), true)
 	}
 	c := &call{Server: s, request: request, args: args, command: t.name, waiting: ctx, runID: args.Get("run_id").Text()}
-	if !s.admit() {
+	if !s.enter() {
 		return textResult(c.refusal(errStopping).String(), false)
 	}
 	defer s.calls.Done()

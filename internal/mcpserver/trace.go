@@ -5,6 +5,7 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
 )
@@ -19,7 +20,7 @@ func (c *call) checkNonce() error {
 	nonce, given := c.args.Get("writer_nonce").AsString()
 	if nonce == "" && (given || c.config.RequireNonce) {
 		return refuse(codeEmpty, engine.ActionProvideInput, "writer_nonce must be given, and not empty.")
-	} else if why := nameProblem(nonce); given && why != "" {
+	} else if why := safetext.NameProblem(nonce); given && why != "" {
 		return refuse(engine.CodeInputSchema, engine.ActionProvideInput, "writer_nonce: %s.", why)
 	}
 	return nil

@@ -44,7 +44,7 @@ func (d *Desk) Advance(ctx context.Context, runID string) error {
 	reply, err := run.Advance(ctx)
 	d.consequences(run, settled, reply)
 	if err != nil {
-		d.warn("Run %s can be continued with: %s", runID, d.codeCommand("run", "advance", runID))
+		d.warn("Run %s can be continued with: %s", runID, d.CodeCommand("run", "advance", runID))
 		return err
 	}
 	d.takenByOthers(run, expected, reply.Ran)
@@ -63,7 +63,7 @@ func (d *Desk) Advance(ctx context.Context, runID string) error {
 		d.pendingFinalizers(now, reply.Next)
 	}
 	if now := run.Record(); !fine && !now.Terminal {
-		d.say("Run %s stays open (phase '%s'): %s shows more.", runID, now.Phase, d.command("run", "inspect", runID))
+		d.say("Run %s stays open (phase '%s'): %s shows more.", runID, now.Phase, d.Command("run", "inspect", runID))
 	} else {
 		d.say("Run %s: phase '%s'", runID, now.Phase)
 	}
@@ -155,7 +155,7 @@ func (d *Desk) stops(run *Loaded, reply engine.Reply) (reasons []string, fine bo
 	}
 	if gate := now.PendingGate; gate != nil {
 		add("a gate is open at '%s' — answer it with %s --choice <%s>",
-			gate.Step, d.codeCommand("run", "respond", now.ID, "--gate", gate.ID), strings.Join(gate.Choices, "|"))
+			gate.Step, d.CodeCommand("run", "respond", now.ID, "--gate", gate.ID), strings.Join(gate.Choices, "|"))
 	}
 	eligible, obstacles := run.Eligible()
 	if reply.Next.Need == engine.NeedRepair {
@@ -166,7 +166,7 @@ func (d *Desk) stops(run *Loaded, reply engine.Reply) (reasons []string, fine bo
 		case engine.CheckCapability:
 			add("'%s' cannot run here (capability): %s", o.Step, o.Why)
 		case engine.CheckInterrupted:
-			add("%s If that is safe: %s", o, d.command("run", "reclaim", now.ID, "--step", o.Step, "--force"))
+			add("%s If that is safe: %s", o, d.Command("run", "reclaim", now.ID, "--step", o.Step, "--force"))
 		default:
 			add("%s", o)
 		}
@@ -182,7 +182,7 @@ func (d *Desk) stops(run *Loaded, reply engine.Reply) (reasons []string, fine bo
 		}
 	}
 	if left := owed(run, reply.Next); len(left) > 0 {
-		add("%s can still run — go on with %s", quoted(left), d.codeCommand("run", "advance", now.ID))
+		add("%s can still run — go on with %s", quoted(left), d.CodeCommand("run", "advance", now.ID))
 	}
 	if len(reasons) == 0 {
 		add("nothing is ready to run now")

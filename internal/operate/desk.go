@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/report"
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/loader/workflow"
@@ -29,9 +29,7 @@ type Desk struct {
 	Runs     store.Store
 	Program  record.Program
 	Out, Err io.Writer
-	// StoreFlags and CodeFlags are the operator's flags, quoted for a shell, that
-	// a suggested command must repeat: the first always, the second to load code.
-	StoreFlags, CodeFlags []string
+	report.Flags
 	// Wake is set if a run with a trigger has workers to take it on. It sees to it that the run has a job.
 	Wake func(context.Context, record.Summary) error
 	// Load loads a run's code, for the commands that may run some.
@@ -74,29 +72,9 @@ func (d *Desk) explain(err error) error {
 	return err
 }
 
-func (d *Desk) command(args ...string) string {
-	words := []string{"realm"}
-	for _, arg := range args {
-		words = append(words, safetext.ShellWord(arg))
-	}
-	return strings.Join(append(words, d.StoreFlags...), " ")
-}
-
-func (d *Desk) codeCommand(args ...string) string {
-	return strings.Join(slices.Concat([]string{d.command(args...)}, d.CodeFlags), " ")
-}
-
-func (d *Desk) read(ctx context.Context, runID string) (*record.Run, error) {
-	changes, err := d.Runs.Changes(ctx, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Fold(changes)
-}
-
 // find reads a run that the operator named.
 func (d *Desk) find(ctx context.Context, runID string) (*record.Run, error) {
-	run, err := d.read(ctx, runID)
+	run, err := engine.ReadRun(ctx, d.Runs, runID)
 	if errors.Is(err, record.ErrNotFound) {
 		return nil, d.refuse("Run not found: %s", runID)
 	}
@@ -177,7 +155,7 @@ func (d *Desk) each(ctx context.Context, query store.Query, wanted func(record.S
 			if !wanted(summary) {
 				continue
 			}
-			run, err := d.read(ctx, summary.ID)
+			run, err := engine.ReadRun(ctx, d.Runs, summary.ID)
 			if err == nil {
 				err = visit(run)
 			}

@@ -19,7 +19,7 @@ type Draining struct {
 
 // overdue returns the gate whose expiry this drain carries out, or nil.
 func (how Draining) overdue(run *record.Run) *record.Gate {
-	if gate := run.PendingGate; how.Expired && gate != nil && gate.OnExpiry != "" && gate.Expired(time.Now()) {
+	if gate := run.PendingGate; how.Expired && gate != nil && gate.Due(time.Now()) {
 		return gate
 	}
 	return nil

@@ -30,7 +30,7 @@ func (d *Desk) Resume(ctx context.Context, runID, from string, force bool) error
 	for _, h := range run.Holdings() {
 		if !h.Repeatable {
 			d.warn("⚠ Step '%s' was cut off, and is not idempotent. If it is safe to run it again: %s",
-				h.Step, d.command("run", "reclaim", runID, "--step", h.Step, "--force"))
+				h.Step, d.Command("run", "reclaim", runID, "--step", h.Step, "--force"))
 		}
 	}
 	if from == "" {
@@ -41,7 +41,7 @@ func (d *Desk) Resume(ctx context.Context, runID, from string, force bool) error
 	if d.leftToWorkers(now) {
 		d.say(workerGoesOn)
 	} else {
-		d.say("Drive it with: %s", d.command("agent", "--run-id", runID))
+		d.say("Drive it with: %s", d.Command("agent", "--run-id", runID))
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func (d *Desk) Abandon(ctx context.Context, runID, reason string, force bool) er
 	now := run.Record()
 	if err := run.Abandon(ctx, reason, force); err != nil {
 		if err = d.explain(err); now.PendingGate != nil && !force {
-			d.warn("Answer it, or cancel it with: %s", d.command("run", "abandon", runID, "--force"))
+			d.warn("Answer it, or cancel it with: %s", d.Command("run", "abandon", runID, "--force"))
 		}
 		return err
 	}
@@ -68,11 +68,11 @@ func (d *Desk) Abandon(ctx context.Context, runID, reason string, force bool) er
 	if owed := now.OwedFinalizers(); len(owed) > 0 && d.leftToWorkers(now) {
 		d.say("Still owed: %s. %s", quoted(owed), workerGoesOn)
 	} else if len(owed) > 0 {
-		d.say("No finalizer was run. Still owed: %s. Run them with: %s", quoted(owed), d.command("run", "drain", runID, "--force"))
+		d.say("No finalizer was run. Still owed: %s. Run them with: %s", quoted(owed), d.Command("run", "drain", runID, "--force"))
 	} else {
 		d.say("No finalizer was run.")
 	}
-	d.say("To start afresh, take its params from: %s", d.command("run", "inspect", runID, "--json"))
+	d.say("To start afresh, take its params from: %s", d.Command("run", "inspect", runID, "--json"))
 	return nil
 }
 
@@ -107,7 +107,7 @@ func (d *Desk) Cleanup(ctx context.Context, which Selection, dryRun bool) error 
 	case err != nil:
 		return err
 	case owing > 0:
-		d.say("No finalizer was run. %d run(s) still owe some. List them with: %s", owing, d.command("run", "drain", "--all"))
+		d.say("No finalizer was run. %d run(s) still owe some. List them with: %s", owing, d.Command("run", "drain", "--all"))
 	case len(ids) > 0 && !dryRun:
 		d.say("No finalizer was run.")
 	}

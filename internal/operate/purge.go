@@ -58,7 +58,7 @@ func (p *purge) take(ctx context.Context, run *record.Run) {
 	switch owed := run.OwedFinalizers(); {
 	case len(owed) > 0:
 		p.blocked++
-		p.warn("⚠ Run '%s' is blocked (drain_pending): it owes %s. See: %s", run.ID, quoted(owed), p.command("run", "drain", run.ID))
+		p.warn("⚠ Run '%s' is blocked (drain_pending): it owes %s. See: %s", run.ID, quoted(owed), p.Command("run", "drain", run.ID))
 	case !p.force:
 		size, err := p.Runs.Size(ctx, run.ID)
 		p.listed = append(p.listed, fmt.Sprintf("%s  %s  %s  %s", run.ID, run.WorkflowID, run.Phase, report.Size(size)))

@@ -37,7 +37,7 @@ func (d *Desk) Claims(ctx context.Context, runID string) error {
 			d.say("  • %s: %s  (deadline: %s)", h.Step, claimState(h), h.Deadline)
 		}
 		if h.Stale() {
-			d.say("    If it is safe to run it again: %s", d.command("run", "reclaim", runID, "--step", h.Step, "--force"))
+			d.say("    If it is safe to run it again: %s", d.Command("run", "reclaim", runID, "--step", h.Step, "--force"))
 		}
 	}
 	return nil

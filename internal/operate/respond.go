@@ -104,14 +104,14 @@ func (d *Desk) whatIsLeft(run *Loaded, next engine.Next) {
 	case run.Record().Terminal:
 		d.pendingFinalizers(run.Record(), next)
 	case len(owed) > 0:
-		d.say("Owed to the engine: %s — %s runs them, unless a process is waiting at the gate.", quoted(owed), d.codeCommand("run", "advance", id))
+		d.say("Owed to the engine: %s — %s runs them, unless a process is waiting at the gate.", quoted(owed), d.CodeCommand("run", "advance", id))
 	case next.Need == engine.NeedAnswer:
 		d.say("Next: %s", d.agentReady(run.Record(), next.Step))
 	}
 }
 
 func (d *Desk) agentReady(run *record.Run, step string) string {
-	return fmt.Sprintf("an agent step is ready: '%s' — drive it with %s", step, d.codeCommand("agent", "--run-id", run.ID))
+	return fmt.Sprintf("an agent step is ready: '%s' — drive it with %s", step, d.CodeCommand("agent", "--run-id", run.ID))
 }
 
 // owed lists the steps that the engine can run or decide now.
@@ -149,6 +149,6 @@ func (d *Desk) pendingFinalizers(run *record.Run, next engine.Next) {
 			d.warn("⚠ Finalizer %s", obstacle)
 		}
 		d.warn("Run them with this command, adding any grants that they need:")
-		d.warn("  %s", d.codeCommand("run", "drain", run.ID, "--force"))
+		d.warn("  %s", d.CodeCommand("run", "drain", run.ID, "--force"))
 	}
 }

@@ -85,11 +85,7 @@ func (c *crew) read(runID string) (*record.Run, error) {
 		c.resting.Put(runID, kept)
 		return kept.driver.Record(), nil
 	}
-	changes, err := c.config.Store.Changes(c.running, runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Fold(changes)
+	return engine.ReadRun(c.running, c.config.Store, runID)
 }
 
 // gateDue returns when the engine must act on a run's open gate, or the zero time.

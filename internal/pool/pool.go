@@ -18,10 +18,7 @@ import (
 	"github.com/palisade-dev/palisade/store"
 )
 
-const (
-	trigger    = "webhook"
-	retryAfter = 30 * time.Second
-)
+const retryAfter = 30 * time.Second
 
 // ErrFull means that the pool takes no run now, and that nothing was stored.
 var ErrFull = errors.New("too many runs are waiting to be driven")
@@ -105,7 +102,7 @@ func startOnce(ctx context.Context, runs store.Store, start func(context.Context
 ) (runID string, existed bool, err error) {
 	// IDs in order of time keep new runs together in the store, so a commit that they share writes few pages.
 	runID = uuid.Must(uuid.NewV7()).String()
-	err = start(ctx, workflowID, engine.StartOptions{ID: runID, Params: params, IdempotencyKey: key, Trigger: trigger})
+	err = start(ctx, workflowID, engine.StartOptions{ID: runID, Params: params, IdempotencyKey: key, Trigger: record.TriggerWebhook})
 	if taken, ok := errors.AsType[*record.KeyTakenError](err); ok {
 		return taken.RunID, true, nil
 	}

@@ -79,7 +79,7 @@ func (p *Pool) scan(ctx context.Context, since time.Time, visit func(record.Summ
 			return err
 		}
 		for _, run := range page.Runs {
-			if run.Trigger == trigger && p.library.knows(run.WorkflowID) {
+			if run.Trigger == record.TriggerWebhook && p.library.knows(run.WorkflowID) {
 				visit(run)
 			}
 		}

@@ -25,8 +25,7 @@ type Inspection struct {
 type Style struct {
 	Now     time.Time
 	Verbose bool // values are whole
-	// StoreFlags end each command that is suggested.
-	StoreFlags []string
+	Flags
 }
 
 type page struct {
@@ -106,12 +105,8 @@ func (p page) header(run *record.Run) {
 	}
 	p.optional("Defaulted (settled by default): %s", strings.Join(run.DefaultedSteps, ", "))
 	if count := len(run.Refusals); count > 0 {
-		p.line("Refused answers: %d — %s", count, p.command("attempts", run))
+		p.line("Refused answers: %d — %s", count, p.Command("run", "attempts", run.ID))
 	}
-}
-
-func (p page) command(verb string, run *record.Run) string {
-	return strings.Join(append([]string{"realm run", verb, run.ID}, p.StoreFlags...), " ")
 }
 
 func (p page) gates(run *record.Run) {
@@ -131,7 +126,7 @@ func (p page) gates(run *record.Run) {
 
 func (p page) outlook(run *record.Run, outlook engine.Outlook) {
 	if len(outlook.Owed) > 0 {
-		p.line("Owed to the engine: '%s' — %s", strings.Join(outlook.Owed, "', '"), p.command("advance", run))
+		p.line("Owed to the engine: '%s' — %s", strings.Join(outlook.Owed, "', '"), p.Command("run", "advance", run.ID))
 	}
 	for _, obstacle := range outlook.Obstacles {
 		verb := "Cannot"

@@ -71,11 +71,7 @@ func closing[S EngineStore](t *testing.T, connect func() S) func() S {
 }
 
 func read(t *testing.T, s engine.Store, runID string) (*record.Run, error) {
-	all, err := s.Changes(t.Context(), runID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Fold(all)
+	return engine.ReadRun(t.Context(), s, runID)
 }
 
 func must(t *testing.T, err error) {

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
@@ -75,7 +72,7 @@ func (r *rig) openRun(ctx context.Context, run *record.Run) (err error) {
 
 // findRun reads a run that the operator named.
 func (r *rig) findRun(ctx context.Context, runID string) (*record.Run, error) {
-	run, err := readRun(ctx, r.runs, runID)
+	run, err := engine.ReadRun(ctx, r.runs, runID)
 	if errors.Is(err, record.ErrNotFound) {
 		return nil, fmt.Errorf("Run not found: %s", runID)
 	}
@@ -145,14 +142,4 @@ func (r *rig) attach(ctx context.Context) (err error) {
 	}
 	assemble.WarnOfDrift(r.app.stderr, r.driver, r.project)
 	return nil
-}
-
-// interruptible returns a context that the first SIGINT or SIGTERM ends. A
-// second one ends the process.
-func interruptible(ctx context.Context) (context.Context, func()) {
-	// A reader that goes away, such as head, must not cut a step short.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }
