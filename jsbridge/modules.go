@@ -49,7 +49,7 @@ func (g *guest) resolve(specifier, importer string, how modules.Kind) (*modules.
 	if !filepath.IsAbs(importer) { // code from eval or new Function
 		importer = g.project.Graph.Entries()[0].Path
 	}
-	module, err := g.project.Graph.ResolveContext(g.task.ctx, specifier, importer, how)
+	module, err := g.project.Graph.Resolve(g.task.ctx, specifier, importer, how)
 	failure, failed := errors.AsType[*modules.Error](err)
 	if !failed {
 		return module, err

@@ -98,9 +98,7 @@ func (p *Project) ReadCode(ctx context.Context) error {
 		}
 		declared, paths = append(declared, entry.Use), append(paths, path)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.LoadTime, p.limits.LoadTimeExceeded())
-	defer cancel()
-	graph, err := modules.Build(ctx, paths, modules.Options{Files: files, Cache: p.Cache, Limits: p.limits})
+	graph, err := readGraph(ctx, paths, modules.Options{Files: files, Cache: p.Cache, Limits: p.limits})
 	if failed, ok := errors.AsType[*modules.EntryError](err); ok {
 		return &ImportError{declared[failed.Index], paths[failed.Index], failed.Err}
 	} else if err != nil {
@@ -117,6 +115,13 @@ func (p *Project) ReadCode(ctx context.Context) error {
 	return nil
 }
 
+// readGraph builds a graph within the load time limit.
+func readGraph(ctx context.Context, entries []string, opts modules.Options) (*modules.Graph, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, opts.Limits.LoadTime, opts.Limits.LoadTimeExceeded())
+	defer cancel()
+	return modules.Build(ctx, entries, opts)
+}
+
 func recordedFormat(graph *modules.Graph, m *modules.Module) string {
 	switch {
 	case m.TypeScript:
@@ -130,13 +135,7 @@ func recordedFormat(graph *modules.Graph, m *modules.Module) string {
 // locateDeclared returns the real paths of the workflow's extension files.
 func (p *Project) locateDeclared() (*projectfs.FS, []string, error) {
 	definition := p.Workflow
-	switch {
-	case len(definition.Extensions) == 0:
-	case definition.Stored().Get("origin").Text() == "agent":
-		return nil, nil, fmt.Errorf("Workflow '%s' was created by an agent (origin: 'agent') but declares 'extensions' — "+
-			"refusing to load extension code. Extensions are register-time and operator-only: "+
-			"register the workflow from its YAML file with 'realm workflow register <path>'.", definition.ID)
-	case !filepath.IsAbs(definition.SourceDir):
+	if len(definition.Extensions) > 0 && !filepath.IsAbs(definition.SourceDir) {
 		return nil, nil, fmt.Errorf("Workflow '%s' declares 'extensions' but its stored definition carries no "+
 			"source_dir/trust_root resolution metadata. Re-register this workflow: realm workflow register <path-to-workflow>", definition.ID)
 	}

@@ -53,9 +53,7 @@ func CheckDrift(ctx context.Context, recorded *identity.Identity, limits policy.
 			}
 			paths = append(paths, entry.Path)
 		}
-		ctx, cancel := context.WithTimeoutCause(ctx, limits.LoadTime, limits.LoadTimeExceeded())
-		defer cancel()
-		graph, err := modules.Build(ctx, paths, modules.Options{Files: files, Cache: cache.Open(files.Roots()...), Limits: limits})
+		graph, err := readGraph(ctx, paths, modules.Options{Files: files, Cache: cache.Open(files.Roots()...), Limits: limits})
 		if err != nil {
 			return "", err
 		}

@@ -107,6 +107,11 @@ func TestWorkflowFile(t *testing.T) {
 	}
 }
 
+func loadStored(t *testing.T, stored jsonv.Value) (*Project, error) {
+	project, err := OpenStored(stored, Options{})
+	return withCode(t.Context(), project, err)
+}
+
 func TestStoredWorkflow(t *testing.T) {
 	base := shop(t, nil)
 	stored := load(t, base+"/shop/flow/workflow.yaml", Options{}).Workflow.Stored()
@@ -116,10 +121,10 @@ func TestStoredWorkflow(t *testing.T) {
 		"carries no source_dir/trust_root":              {jsonv.F("source_dir", jsonv.String(""))},
 		"ENOENT":                                        {jsonv.F("source_dir", jsonv.String(base+"/gone"))},
 	} {
-		_, err := FromStored(t.Context(), stored.With(fields...), Options{})
+		_, err := loadStored(t, stored.With(fields...))
 		wantError(t, err, base, want)
 	}
-	if project, err := FromStored(t.Context(), stored, Options{}); err != nil || len(project.Graph.Modules()) != 2 {
+	if project, err := loadStored(t, stored); err != nil || len(project.Graph.Modules()) != 2 {
 		t.Errorf("got %v, %v", project, err)
 	}
 }

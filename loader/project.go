@@ -15,7 +15,6 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/internal/cache"
-	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/diag"
@@ -25,50 +24,6 @@ import (
 	"github.com/palisade-dev/palisade/loader/workflow"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
-
-const maxTextFile = 16 * policy.MiB
-
-// EffectLog is a file that gets every effect. Projects may share one.
-type EffectLog = effectlog.Log
-
-// NewEffectLog returns the log at path, with the default limit on its size. The first effect creates it.
-func NewEffectLog(path string) *EffectLog { return effectlog.New(path, effectlog.DefaultLimit) }
-
-// Options are the operator's choices. The zero value gives the defaults.
-type Options struct {
-	// Root is the trust root. If empty, it is found from the workflow's folder.
-	Root string
-	// ExtensionsModule is a file to load in place of the workflow's extensions.
-	ExtensionsModule string
-	Limits           policy.Limits
-	Policy           policy.Policy
-	// EffectLog, if not nil, gets every effect.
-	EffectLog *EffectLog
-	// Notice receives a line for the operator about each different refusal, from any goroutine.
-	Notice func(text string)
-	// Reserved names the host's own files, such as the store and the policy. No grant covers them.
-	Reserved []string
-	// ReservedVariables names variables of the host's own, in upper case. No grant shows them.
-	ReservedVariables []string
-	// Folder, if set, is where this host keeps the project of a stored workflow.
-	Folder string
-	// Snapshots holds, by name, the hashes of the context files that a stored run
-	// has read. If it is not nil, a pin is checked against them and not the disk.
-	Snapshots map[string]string
-	// Sentinels lets a project that will only be checked load without its secrets.
-	Sentinels bool
-	// KeepInvalid makes Open return a refused workflow's project, where it can, so
-	// that the checks that need its code can be made too. See Project.Invalid.
-	KeepInvalid bool
-	// Looked, if not nil, hears of each path that the project's files are looked
-	// for at, found or not, until LoadCode returns. Any goroutine may call it.
-	Looked func(path string)
-	// Offline is for a rehearsal: no secret is looked for, sentinels stand in for
-	// all of them, and requests go to a broker.StandIn.
-	Offline bool
-	// Confiner, if not nil, hears what the project will need of the disk.
-	Confiner Confiner
-}
 
 // Project is a workflow with its code. It does not change once LoadCode has
 // returned, and can then be shared.
@@ -119,12 +74,6 @@ type Project struct {
 // Load is Open followed by LoadCode.
 func Load(ctx context.Context, path string, opts Options) (*Project, error) {
 	project, err := Open(path, opts)
-	return withCode(ctx, project, err)
-}
-
-// FromStored is OpenStored followed by LoadCode.
-func FromStored(ctx context.Context, stored jsonv.Value, opts Options) (*Project, error) {
-	project, err := OpenStored(stored, opts)
 	return withCode(ctx, project, err)
 }
 
@@ -277,53 +226,4 @@ func (p *Project) refuseGrantsThroughLinks(checkout string) error {
 		}
 	}
 	return nil
-}
-
-// Owns reports whether a real path is importable without a grant.
-func (p *Project) Owns(path string) bool { return p.own.AccessAt(path, false) != 0 }
-
-// ReadFile reads a file that the workflow names, such as a context file, by its
-// absolute path. One that is neither the project's own nor granted gives an error
-// that matches fs.ErrPermission, whether or not it exists.
-func (p *Project) ReadFile(path string) ([]byte, error) {
-	if p.rootErr != nil {
-		return nil, p.rootErr
-	}
-	read := func() ([]byte, error) { return p.Broker.ReadDeclared(path, maxTextFile) }
-	if len(p.policy.Pin) == 0 {
-		return read()
-	}
-	// A run must get the very bytes that the pin was checked against.
-	once, _ := p.pinned.LoadOrStore(path, sync.OnceValues(read))
-	return once.(func() ([]byte, error))()
-}
-
-// readWorkflowFile reads the file that the operator named. It may be hidden or
-// lie outside an explicit root, but a link in the project may not lead there.
-func (p *Project) readWorkflowFile(path string) ([]byte, error) {
-	if p.rootErr != nil {
-		return nil, p.rootErr
-	}
-	data, err := p.files.ReadFile(path, maxTextFile)
-	if !p.refusedByName(path, err) {
-		return data, p.Broker.NoteRefused(err)
-	}
-	alone, err := projectfs.New(path)
-	if err != nil {
-		return nil, err
-	}
-	return alone.ReadFile(path, maxTextFile)
-}
-
-// refusedByName reports whether err refuses path for what it is called, and not
-// for where a link of the project's leads.
-func (p *Project) refusedByName(path string, err error) bool {
-	refusal, ok := errors.AsType[*projectfs.RefusedError](err)
-	if !ok || refusal.Reason == projectfs.NotRegular {
-		return false
-	}
-	if rest, ok := projectfs.Under(p.TrustRoot, path); ok && refusal.Root != "" {
-		path = filepath.Join(refusal.Root, rest)
-	}
-	return refusal.Path == path
 }

@@ -138,13 +138,11 @@ func (p *Project) serverDigest(path string) (string, error) {
 	if info, err := os.Stat(entry.Path); err == nil && info.IsDir() {
 		return "", errors.New("it is a folder")
 	}
-	if !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(entry.Path)) {
+	if !modules.IsCode(entry.Path) {
 		data, err := p.own.ReadFile(entry.Path, maxServerFile)
 		return fmt.Sprintf("%x", sha256.Sum256(data)), err
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), p.limits.LoadTime, p.limits.LoadTimeExceeded())
-	defer cancel()
-	graph, err := modules.Build(ctx, []string{entry.Path}, modules.Options{Files: p.own, Cache: p.Cache, Limits: p.limits})
+	graph, err := readGraph(context.Background(), []string{entry.Path}, modules.Options{Files: p.own, Cache: p.Cache, Limits: p.limits})
 	if err != nil {
 		return "", err
 	}

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/palisade-dev/palisade/internal/projectfs"
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -13,6 +15,14 @@ type StandIn interface {
 	// Answer gives the reply to a request, or a failure such as a *NetError,
 	// and how long that would have taken. It does not wait.
 	Answer(request *http.Request, body []byte) (reply *http.Response, delay time.Duration, err error)
+}
+
+// Reply returns a reply for a StandIn to give.
+func Reply(status int, header http.Header, body string) *http.Response {
+	return &http.Response{
+		StatusCode: status, Status: strconv.Itoa(status) + " " + http.StatusText(status), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: header, Body: io.NopCloser(strings.NewReader(body)), ContentLength: int64(len(body)),
+	}
 }
 
 // Wait lets a stand-in's delay pass.

@@ -14,9 +14,8 @@ import (
 type Dir string
 
 // Open returns the cache named by REALM_CACHE, or the one in the user's cache
-// folder. The cache holds compiled code and what loading it showed, so
-// one that lies under any of the
-// untrusted folders is not used.
+// folder. The cache holds compiled code and what loading it showed, so one that
+// lies under any of the untrusted folders is not used.
 func Open(untrusted ...string) Dir {
 	path := os.Getenv("REALM_CACHE")
 	if path == "" {

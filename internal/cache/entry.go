@@ -12,6 +12,9 @@ import (
 	"syscall"
 )
 
+// unfinished starts the name of an entry that is still being written.
+const unfinished = "new-"
+
 // Get returns an entry, if it is there and whole.
 func (d Dir) Get(kind, key string) ([]byte, bool) {
 	if d == "" {
@@ -46,7 +49,7 @@ func write(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "new-")
+	file, err := os.CreateTemp(filepath.Dir(path), unfinished)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (d Dir) Survey() (s Survey) {
 		if info.Mode()&0o002 != 0 {
 			s.Shared = path
 		}
-		if !info.IsDir() && !strings.HasPrefix(entry.Name(), "new-") {
+		if !info.IsDir() && !strings.HasPrefix(entry.Name(), unfinished) {
 			s.Files, s.Size = s.Files+1, s.Size+info.Size()
 			if _, whole := Dir(filepath.Dir(path)).Get("", entry.Name()); !whole {
 				s.Damaged = append(s.Damaged, path)

@@ -1,5 +1,5 @@
-// Package jstext handles text as Realm's expressions do: with JavaScript's idea
-// of white space, length and numbers, and with quotes that have no escapes.
+// Package jstext handles text with JavaScript's idea of white space, length,
+// numbers and escapes. Its quotes are those of Realm's expressions, which have no escapes.
 package jstext
 
 import (

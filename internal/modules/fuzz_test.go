@@ -82,7 +82,7 @@ func FuzzExportsAgreeWithNode(f *testing.F) {
 		testtree.Write(t, folder, testtree.Files{"package.json": `{"exports":` + exports + "}", "a.js": "", "b.js": "", "d/c.js": ""})
 		defer os.RemoveAll(folder) //nolint:errcheck // the test's folder goes anyway
 		var got, want string
-		if module, err := build(t, root).Resolve(name+subpath, filepath.Join(root, "main.js"), Require); err == nil {
+		if module, err := build(t, root).Resolve(t.Context(), name+subpath, filepath.Join(root, "main.js"), Require); err == nil {
 			got = module.Path
 		}
 		if node.Call(t, &want, name+subpath); got != want && (got != "" || !blanks.MatchString(exports+subpath)) {

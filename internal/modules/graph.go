@@ -101,12 +101,7 @@ func (g *Graph) Imports(m *Module) []Edge {
 // Resolve returns the module that specifier means in the file importerPath,
 // which need not exist. A name that Build did not see is looked up and read now,
 // under the same checks. The error is an *Error.
-func (g *Graph) Resolve(specifier, importerPath string, kind Kind) (*Module, error) {
-	return g.ResolveContext(context.Background(), specifier, importerPath, kind)
-}
-
-// ResolveContext is Resolve with a way to stop it before the load time limit does.
-func (g *Graph) ResolveContext(ctx context.Context, specifier, importerPath string, kind Kind) (*Module, error) {
+func (g *Graph) Resolve(ctx context.Context, specifier, importerPath string, kind Kind) (*Module, error) {
 	if importer := g.Module(importerPath); importer != nil {
 		if edge, ok := importer.edge(request{specifier, kind}); ok {
 			return edge.Target, edge.Err

@@ -65,7 +65,7 @@ func TestFormats(t *testing.T) {
 
 func TestSourceIsReadyToRun(t *testing.T) {
 	root := testtree.New(t, testtree.Files{"a.mjs": "\ufeff#!/bin/node\r\nexport default import.meta"})
-	if m := build(t, root, "a.mjs").Entries()[0]; m.Source != "///bin/node\r\nexport default import.meta" || !m.HasDefaultExport || !m.UsesImportMeta {
+	if m := build(t, root, "a.mjs").Entries()[0]; m.Source != "///bin/node\r\nexport default import.meta" {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -91,19 +91,19 @@ func TestScannedCodeIsFixedAndTheRestIsReadOnDemand(t *testing.T) {
 	g, entry := build(t, root, "a.mjs"), root+"/a.mjs"
 	key := g.Key()
 	testtree.Write(t, root, testtree.Files{"b.mjs": "'new'"})
-	if b, err := g.Resolve("./b.mjs", entry, Import); err != nil || b.Source != "'old'" || !g.Scanned(b) {
+	if b, err := g.Resolve(t.Context(), "./b.mjs", entry, Import); err != nil || b.Source != "'old'" || !g.Scanned(b) {
 		t.Errorf("got %v, %v", b, err)
 	}
-	if _, err := g.Resolve("not-installed-pkg", entry, Import); fmt.Sprint(err) != "Cannot find package 'not-installed-pkg' imported from "+entry {
+	if _, err := g.Resolve(t.Context(), "not-installed-pkg", entry, Import); fmt.Sprint(err) != "Cannot find package 'not-installed-pkg' imported from "+entry {
 		t.Errorf("got %v", err)
 	}
-	if _, err := g.Resolve("./bad.ts", entry, Import); err == nil || asError(err).Name != "SyntaxError" || g.Lookups() != 0 {
+	if _, err := g.Resolve(t.Context(), "./bad.ts", entry, Import); err == nil || asError(err).Name != "SyntaxError" || g.Lookups() != 0 {
 		t.Errorf("got %v after %d look-ups", err, g.Lookups())
 	}
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() {
-			late, err := g.Resolve("./late.ts", entry, Import)
+			late, err := g.Resolve(t.Context(), "./late.ts", entry, Import)
 			if err != nil || late != g.Module(root+"/late.ts") || g.Scanned(late) || g.Imports(late)[1].Target.Path != root+"/later.js" {
 				t.Errorf("got %v, %v", late, err)
 			}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/palisade-dev/palisade/internal/jstext"
 )
 
 type tokenKind uint8
@@ -19,6 +21,14 @@ const (
 type token struct {
 	text string
 	kind tokenKind
+}
+
+// value returns what a name or a string stands for.
+func (t token) value() string {
+	if t.kind == tokenString {
+		return jstext.Unescape(strings.TrimSuffix(t.text[1:], t.text[:1]))
+	}
+	return jstext.Unescape(t.text)
 }
 
 // frame is an open bracket.

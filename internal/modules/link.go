@@ -117,7 +117,6 @@ func writeWrapperNames(prelude *strings.Builder, m *Module) {
 	}
 	if free&nameRequire != 0 {
 		prelude.WriteString("var require = import.meta.require; ") // the sandbox supplies it
-		m.UsesImportMeta = true
 	}
 }
 

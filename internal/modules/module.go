@@ -42,9 +42,6 @@ type Module struct {
 	Source     string // JavaScript or JSON in UTF-8, without byte-order mark or #! line
 	Hash       string // hex SHA-256 of the file's bytes
 
-	HasDefaultExport bool // an ES module that exports "default"
-	UsesImportMeta   bool
-
 	size    int64 // of the file
 	scanned bool
 	syntax  *syntax

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/projectfs"
@@ -43,8 +42,6 @@ func (g *Graph) read(ctx context.Context, compiler *transpile.Compiler, path str
 	if err != nil {
 		return nil, err
 	}
-	m.HasDefaultExport = m.Format == ESM && slices.Contains(m.syntax.esm.names, "default")
-	m.UsesImportMeta = m.syntax.importMeta
 	if !m.TypeScript || m.Format != ESM {
 		m.syntax.clauses, m.syntax.exportsLocals = nil, nil // only linking reads them
 	}

@@ -87,11 +87,6 @@ func checkImportable(path string, kind Kind) error {
 	return nil
 }
 
-func isTypeScript(path string) bool {
-	ending := filepath.Ext(path)
-	return ending == ".ts" || ending == ".mts" || ending == ".cts"
-}
-
 func isRelative(specifier string) bool {
 	first, _, _ := strings.Cut(specifier, "/")
 	return first == "." || first == ".."

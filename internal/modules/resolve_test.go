@@ -2,6 +2,7 @@ package modules
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -83,7 +84,7 @@ var resolutions = [][4]string{
 
 // outcome returns a path from root or an error code, and the error's message.
 func outcome(g *Graph, root, importer, specifier string, kind Kind) (string, string) {
-	module, err := g.Resolve(strings.ReplaceAll(specifier, "ROOT", root), filepath.Join(root, importer), kind)
+	module, err := g.Resolve(context.Background(), strings.ReplaceAll(specifier, "ROOT", root), filepath.Join(root, importer), kind)
 	if err != nil {
 		return asError(err).Code, err.Error()
 	}

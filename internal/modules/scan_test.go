@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 )
 
 func TestScanFindsImports(t *testing.T) {

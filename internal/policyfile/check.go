@@ -27,6 +27,7 @@ func Check(p policy.Policy) (policy.Policy, error) {
 
 	p.Read, p.Write, p.Dotenv = each("Read", path, p.Read...), each("Write", path, p.Write...), each("Dotenv", path, p.Dotenv...)
 	p.Net, p.Env = each("Net", policy.ParseHost, p.Net...), each("Env", policy.ParseEnv, p.Env...)
+	p.Provider.Net, p.Provider.Env = each("Provider.Net", policy.ParseHost, p.Provider.Net...), each("Provider.Env", policy.ParseEnv, p.Provider.Env...)
 	p.Run, p.Require, p.Pin = each("Run", policy.ParseCommand, p.Run...), each("Require", parseRule, p.Require...), each("Pin", parsePin, p.Pin...)
 	p.Secrets = maps.Clone(p.Secrets)
 	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {

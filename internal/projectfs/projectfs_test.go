@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 	"github.com/palisade-dev/palisade/internal/testtree"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )

@@ -33,17 +33,6 @@ func TestCredentialFilesAreToldFromData(t *testing.T) {
 	}
 }
 
-func TestPackagesAreNamedByTheirFolders(t *testing.T) {
-	for file, want := range map[string]string{
-		"index.js": " ", "my_node_modules/a/b.js": " ", "node_modules/a/lib/b.js": "node_modules/a a",
-		"node_modules/.pnpm/x/node_modules/@s/a/b.js": "node_modules/.pnpm/x/node_modules/@s/a @s/a",
-	} {
-		if dir, name := packageOf(file); dir+" "+name != want {
-			t.Errorf("packageOf(%s) = %s, %s", file, dir, name)
-		}
-	}
-}
-
 func TestTheGuideListsEveryRule(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/review.md")
 	if err != nil {

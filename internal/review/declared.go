@@ -46,12 +46,12 @@ func (s *subject) declareWorkflow(r *facts.Report) {
 		path, outside := s.place(entry.Path, document.At("workflow_context", entry.Name, "source", "path").Value.Text())
 		d.ContextFiles = append(d.ContextFiles, facts.ContextFile{Name: entry.Name, Path: path, Outside: outside, Location: at("workflow_context", entry.Name)})
 	}
-	if trigger := definition.Trigger; !trigger.IsZero() {
-		detail := cmp.Or(trigger.Get("path").Text(), "/"+definition.ID) + ", auth " + cmp.Or(trigger.Lookup("auth", "mode").Text(), "none")
-		if name := trigger.Lookup("auth", "secret_from").Text(); name != "" {
-			detail += " from " + name
+	if hook := definition.Webhook; hook != nil {
+		detail := hook.Path + ", auth " + hook.Auth.Mode
+		if hook.Auth.SecretFrom != "" {
+			detail += " from " + hook.Auth.SecretFrom
 		}
-		d.Triggers = append(d.Triggers, facts.Trigger{Type: trigger.Get("type").Text(), Detail: detail, Location: at("trigger")})
+		d.Triggers = append(d.Triggers, facts.Trigger{Type: "webhook", Detail: detail, Location: at("trigger")})
 	}
 }
 
@@ -167,8 +167,7 @@ func hostsIn(config jsonv.Value) (hosts []string) {
 		return hosts
 	}
 	if host, err := policy.CanonicalHost(address.Hostname()); err == nil {
-		port, _ := strconv.Atoi(cmp.Or(address.Port(), "443"))
-		hosts = append(hosts, policy.HostGrant(host, port))
+		hosts = append(hosts, policy.HostGrant(host, policy.PortOf(address)))
 	}
 	return hosts
 }

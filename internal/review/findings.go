@@ -142,7 +142,7 @@ func (j *judge) declared() {
 		if isCredentialFile(d.Dotenv) && !strings.Contains(path.Base(d.Dotenv), ".env") {
 			rule = "credential-read" // another program's, which happens to parse as one
 		}
-		j.find(rule, at, d.Dotenv, "The manifest takes secrets from "+d.Dotenv, need{"dotenv", d.Dotenv})
+		j.find(rule, at, d.Dotenv, "The manifest takes secrets from "+d.Dotenv, need{facts.GrantDotenv, d.Dotenv})
 	}
 	for _, script := range d.InstallScripts {
 		j.find("install-script", facts.Origin{Location: script.Location}, script.Hook+" "+script.Command,

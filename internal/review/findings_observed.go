@@ -58,7 +58,7 @@ func (j *judge) effect(e facts.Effect) {
 		}
 	case facts.KindSecret:
 		if e.Method == "compute" {
-			j.need(need{"reveal-secret", e.Target}, e.Origin, "The code computes with its value")
+			j.need(need{facts.GrantReveal, e.Target}, e.Origin, "The code computes with its value")
 		}
 	case facts.KindProcess:
 		j.find("process", e.Origin, e.Target, "Tries to start a process: "+e.Target)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/loader/jsonv"
@@ -38,7 +39,7 @@ func (s *subject) inventory(r *facts.Report) {
 	if s.Graph != nil {
 		for _, module := range s.Graph.Modules() {
 			file := s.relative(module.Path)
-			if dir, _ := packageOf(file); dir != "" {
+			if dir, _ := modules.PackageOf(file); dir != "" {
 				imported[dir] = append(imported[dir], file[len(dir):]+"\x00"+module.Hash)
 			} else if module.Hash != "" {
 				own[file] = module.Hash
@@ -57,7 +58,7 @@ func (s *subject) inventory(r *facts.Report) {
 	walk.modules("node_modules")
 	r.NotExercised = append(r.NotExercised, walk.gaps...)
 	for _, dir := range slices.Sorted(maps.Keys(installed)) {
-		_, name := packageOf(dir + "/package.json")
+		_, name := modules.PackageOf(dir + "/package.json")
 		version := s.readPackage(r, dir, cmp.Or(name, "this project"))
 		if files := imported[dir]; files != nil {
 			hash := sha256.Sum256([]byte(strings.Join(sorted(files), "\x00")))
@@ -78,22 +79,6 @@ func (s *subject) documents() []string {
 		}
 	}
 	return files
-}
-
-// packageOf returns the folder and name of the package that holds a file, if one does.
-// The name is the folder's, since a package.json can claim any.
-func packageOf(file string) (dir, name string) {
-	const marker = "/node_modules/"
-	at := strings.LastIndex("/"+file, marker)
-	if at < 0 {
-		return "", ""
-	}
-	start := at + len(marker) - 1
-	name, rest, _ := strings.Cut(file[start:], "/")
-	if inner, _, isFolder := strings.Cut(rest, "/"); isFolder && strings.HasPrefix(name, "@") {
-		name += "/" + inner
-	}
-	return file[:start] + name, name
 }
 
 // readPackage adds a package's install scripts to the report, and returns its version.

@@ -84,9 +84,9 @@ func (j *judge) covers(p policy.Policy, files *projectfs.FS, grant facts.Grant) 
 		access := map[string]projectfs.Access{facts.KindRead: projectfs.Read, facts.KindWrite: projectfs.Write}[grant.Kind]
 		_, err := files.Resolve(j.subject.absolute(grant.Value), access, true)
 		return err == nil || projectfs.IsMissing(err)
-	case "dotenv":
+	case facts.GrantDotenv:
 		return slices.Contains(p.Dotenv, j.subject.absolute(grant.Value)) || j.covers(p, files, facts.Grant{Kind: facts.KindRead, Value: grant.Value})
-	case "reveal-secret":
+	case facts.GrantReveal:
 		return p.AllowAll || p.Secrets[grant.Value].Reveal
 	case facts.KindSecret:
 		name, host, _ := strings.Cut(grant.Value, "=")

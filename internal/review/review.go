@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/palisade-dev/palisade/internal/fixture"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/observe"
 	"github.com/palisade-dev/palisade/internal/review/reach"
@@ -100,7 +101,7 @@ func examine(ctx context.Context, opts Options) (*judge, error) {
 	r.NotExercised = slices.Concat(r.Observed.NotExercised, r.Reachable.Unparsed, r.NotExercised)
 	for _, failed := range r.Reachable.FailedImports {
 		// Packages look for optional peers as a matter of course.
-		if dir, _ := packageOf(failed.Location.File); dir == "" || failed.Code == "ERR_ACCESS_DENIED" {
+		if dir, _ := modules.PackageOf(failed.Location.File); dir == "" || failed.Code == "ERR_ACCESS_DENIED" {
 			r.NotExercised = append(r.NotExercised, facts.Gap{What: "import " + failed.Specifier, Reason: failed.Code + where(failed.Location)})
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/celexpr"
@@ -68,7 +67,7 @@ func describe(effect policy.Effect) (readings []jsonv.Value, _ error) {
 		// One spelling of each part, so that another cannot slip past a rule.
 		method, scheme, places = strings.ToUpper(method), address.Scheme, pathReadings(address.Path)
 		host, _ = policy.CanonicalHost(address.Hostname())
-		port, _ = strconv.Atoi(cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[scheme]))
+		port = policy.PortOf(address)
 	}
 	for _, place := range places {
 		readings = append(readings, jsonv.Object(

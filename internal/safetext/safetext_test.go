@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/palisade-dev/palisade/internal/safetext"
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 )
 
 func written(t rapid.TB, pieces ...string) string {

@@ -100,7 +100,7 @@ func resolveFloat(text string) jsonv.Value {
 		return jsonv.Value{}
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || strings.ContainsAny(text, "xX_") {
+	if err != nil {
 		return jsonv.Value{}
 	}
 	return jsonv.Number(f)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 	"github.com/palisade-dev/palisade/internal/yamldoc"
 	"github.com/palisade-dev/palisade/loader/diag"
 	"github.com/palisade-dev/palisade/loader/jsonv"

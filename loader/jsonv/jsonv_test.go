@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 )
 
 func TestTextMatchesJSONStringify(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/palisade-dev/palisade/internal/testnode"
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 )
 
 var dotenvCases = map[string]map[string]string{

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/yamldoc"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
@@ -115,8 +116,7 @@ func (m *Manifest) readEntries(c *checker, root yamldoc.Node) {
 			e := Entry{Kind: kind, Name: node.Key, Config: node.Value.Get("config"), Line: node.Position.Line}
 			e.Use = c.plainText(node.Get("use"), e.Site()+".use")
 			e.References = c.references(node.Get("config"), e.Site()+".config")
-			if file, export, _ := strings.Cut(e.Use, "#"); strings.Contains(file, "/") ||
-				slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(file)) {
+			if file, export, _ := strings.Cut(e.Use, "#"); strings.Contains(file, "/") || modules.IsCode(file) {
 				e.File, e.Export = file, cmp.Or(export, "default")
 			}
 			m.Entries = append(m.Entries, e)

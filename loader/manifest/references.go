@@ -107,8 +107,7 @@ func (c *checker) references(node yamldoc.Node, site string) (found []Reference)
 	for _, entry := range node.Entries() {
 		found = append(found, c.references(entry, site+"."+entry.Key)...)
 	}
-	text, _ := node.Value.AsString()
-	_, malformed := expand(text, func(name string) string {
+	_, malformed := expand(node.Value.Text(), func(name string) string {
 		if c.found++; c.found <= maxReferences {
 			found = append(found, Reference{Name: name, Site: site})
 		} else if c.found == maxReferences+1 {
@@ -127,6 +126,5 @@ func (c *checker) plainText(node yamldoc.Node, site string) string {
 	for _, reference := range c.references(node, site) {
 		c.report(node, site, fmt.Sprintf("'%s' is not allowed here — secret references are legal only inside string values under 'config'.", written(reference.Name)))
 	}
-	text, _ := node.Value.AsString()
-	return text
+	return node.Value.Text()
 }

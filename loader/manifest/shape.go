@@ -131,7 +131,7 @@ func sources(c *checker, node yamldoc.Node, place string) {
 		c.report(node, place, "must NOT have fewer than 1 items")
 	}
 	for _, item := range node.Items() {
-		if name, _ := item.Value.AsString(); !slices.Contains([]string{SourceDotenv, SourceEnv}, name) {
+		if !slices.Contains([]string{SourceDotenv, SourceEnv}, item.Value.Text()) {
 			c.report(item, place+"/"+item.Key, "must be equal to one of the allowed values")
 		}
 	}

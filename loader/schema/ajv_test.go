@@ -31,8 +31,7 @@ func readCases(t testing.TB, name string) (cases []jsonv.Value) {
 	return cases
 }
 
-// ajv.jsonl holds what Ajv 8.21.0 said of chosen and of random schemas and
-// values. "all" is left out where allErrors changed nothing.
+// ajv.jsonl holds what Ajv 8.21.0 said of chosen and of random schemas and values.
 func TestAgreesWithAjv(t *testing.T) {
 	for _, c := range readCases(t, "ajv.jsonl") {
 		source, refusal := c.Get("schema"), c.Get("error").Text()
@@ -53,20 +52,15 @@ func TestAgreesWithAjv(t *testing.T) {
 			t.Errorf("%s\nadvisories %s\nwant       %s", source, got, want)
 		}
 		for _, v := range c.Get("values").Items() {
-			compare := func(mode string, validate func(jsonv.Value) ([]schema.Problem, error), want jsonv.Value) {
-				problems, err := validate(v.Get("value"))
-				var rows []jsonv.Value
-				for _, p := range problems {
-					texts := jsonv.Strings([]string{p.InstancePath, p.SchemaPath, p.Keyword, p.Message})
-					rows = append(rows, jsonv.Array(append(texts.Items(), p.Params)...))
-				}
-				if got := jsonv.Array(rows...); err != nil || got.String() != want.String() {
-					t.Errorf("%s on %s\n%s %s %v\nwant  %s", source, v.Get("value"), mode, got, err, want)
-				}
+			problems, err := s.Validate(v.Get("value"))
+			var rows []jsonv.Value
+			for _, p := range problems {
+				texts := jsonv.Strings([]string{p.InstancePath, p.SchemaPath, p.Keyword, p.Message})
+				rows = append(rows, jsonv.Array(append(texts.Items(), p.Params)...))
 			}
-			first := v.Get("first").Or(jsonv.Array())
-			compare("first", s.Validate, first)
-			compare("all  ", s.ValidateAll, v.Get("all").Or(first))
+			if got, want := jsonv.Array(rows...), v.Get("first").Or(jsonv.Array()); err != nil || got.String() != want.String() {
+				t.Errorf("%s on %s\ngot  %s %v\nwant %s", source, v.Get("value"), got, err, want)
+			}
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (c *compiler) contains(s *site, _ jsonv.Value) check {
 				return true
 			}
 		}
-		if !v.all && !v.trying {
+		if !v.trying {
 			v.findings = v.findings[:mark] // here, unlike under anyOf, Ajv drops the reasons
 		}
 		return v.fail(s, at, "must contain at least 1 valid item(s)", jsonv.F("minContains", jsonv.Int(1)))

@@ -84,8 +84,3 @@ func (s *Schema) Advisories() []Advisory { return s.advisories }
 func (s *Schema) Validate(value jsonv.Value) ([]Problem, error) {
 	return (&validation{budget: &budget{}}).run(s.root, value)
 }
-
-// ValidateAll is Validate with Ajv's allErrors option. It returns the first 100 problems.
-func (s *Schema) ValidateAll(value jsonv.Value) ([]Problem, error) {
-	return (&validation{budget: &budget{}, all: true}).run(s.root, value)
-}

@@ -94,10 +94,8 @@ func FuzzValidate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		first, firstErr := s.Validate(value)
-		all, allErr := s.ValidateAll(value)
-		if firstErr == nil && allErr == nil && (len(first) == 0) != (len(all) == 0) {
-			t.Errorf("the modes disagree: %v and %v", first, all)
+		if _, err := s.Validate(value); err != nil && !errors.As(err, new(*policy.LimitError)) {
+			t.Errorf("an error that is no limit: %v", err)
 		}
 	})
 }

@@ -80,7 +80,6 @@ type finding struct {
 
 type validation struct {
 	*budget
-	all      bool // Ajv's allErrors
 	trying   bool // inside a branch whose failure may be forgiven
 	halted   bool // Ajv's code would have returned by now, so nothing more is reported
 	depth    int
@@ -114,7 +113,7 @@ func (v *validation) fail(s *site, at *place, message string, params ...jsonv.Fi
 	if !v.halted && len(v.findings) < maxReported {
 		v.findings = append(v.findings, finding{s, at, message, params})
 	}
-	v.halted = !v.all && !v.trying
+	v.halted = !v.trying
 	return false
 }
 
@@ -133,7 +132,7 @@ func (v *validation) apply(n *node, value jsonv.Value, at *place) bool {
 		} else if g.otherwise != nil {
 			fits = g.otherwise(v, value, at)
 		}
-		if !fits && !v.all {
+		if !fits {
 			break
 		}
 	}
@@ -141,14 +140,14 @@ func (v *validation) apply(n *node, value jsonv.Value, at *place) bool {
 	return fits
 }
 
-// each runs count tests, stopping at the first misfit unless all are wanted.
+// each runs count tests, stopping at the first misfit.
 func (v *validation) each(count int, test func(i int) bool) bool {
-	fits := true
-	for i := 0; i < count && (fits || v.all); i++ {
-		v.spend(1)
-		fits = test(i) && fits
+	for i := range count {
+		if v.spend(1); !test(i) {
+			return false
+		}
 	}
-	return fits
+	return true
 }
 
 // try applies a branch whose failure need not be the value's.
@@ -162,10 +161,9 @@ func (v *validation) try(n *node, value jsonv.Value, at *place) bool {
 
 // probe is try without findings.
 func (v *validation) probe(n *node, value jsonv.Value, at *place) bool {
-	mark, all := len(v.findings), v.all
-	v.all = false
+	mark := len(v.findings)
 	fits := v.try(n, value, at)
-	v.findings, v.all = v.findings[:mark], all
+	v.findings = v.findings[:mark]
 	return fits
 }
 

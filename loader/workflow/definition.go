@@ -26,8 +26,7 @@ type Definition struct {
 	Context        []ContextEntry
 	ContextWrapper string // xml, brackets or none
 	Profiles       map[string]Profile
-	Trigger        jsonv.Value // a map, or missing
-	Webhook        *Webhook    // what Trigger means; nil for a stored workflow, which is never mounted
+	Webhook        *Webhook // nil without a trigger, and for a stored workflow, which is never mounted
 
 	// Extensions are module paths as written, relative to SourceDir.
 	Extensions []string

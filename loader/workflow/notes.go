@@ -31,10 +31,14 @@ func (d *Definition) Notes(explain bool) diag.List {
 		}
 		s.note(codeStrictEligible, "eligible for structured_output: strict — add 'structured_output: strict' to opt in.")
 		for _, text := range verdict.caveats {
-			s.note("STRUCTURED_OUTPUT_CAVEAT", "structured_output caveat — %s", text)
+			s.noteCaveat(text)
 		}
 	}
 	return r.found
+}
+
+func (s scope) noteCaveat(text string) {
+	s.note("STRUCTURED_OUTPUT_CAVEAT", "structured_output caveat — %s", text)
 }
 
 func (r *reader) addNotes() {

@@ -39,10 +39,9 @@ func (s *stepReader) readStrictOutput() {
 	if s.stored {
 		return
 	}
-	const caveat = "structured_output caveat — %s"
 	if len(s.step.Tools) > 0 {
 		if n.Present() {
-			s.note("STRUCTURED_OUTPUT_CAVEAT", caveat, "this step declares tools — strict applies to tool-call arguments here, not to the step output")
+			s.noteCaveat("this step declares tools — strict applies to tool-call arguments here, not to the step output")
 		}
 		return
 	}
@@ -55,7 +54,7 @@ func (s *stepReader) readStrictOutput() {
 		s.fail(n, "'structured_output: strict' is not eligible for this step's schema — %s", listOf(verdict.refusals, "; "))
 	default:
 		for _, text := range verdict.caveats {
-			s.note("STRUCTURED_OUTPUT_CAVEAT", caveat, text)
+			s.noteCaveat(text)
 		}
 	}
 }

@@ -89,11 +89,8 @@ func (r *reader) readBody(root node, steps []node) bool {
 		s := s.within("protocol")
 		def.Protocol = Protocol{QuickStart: s.text(protocol.Get("quick_start")), Rules: s.texts(protocol.Get("rules"))}
 	}
-	if trigger := root.Get("trigger"); s.block(trigger) {
-		def.Trigger = trigger.Value
-		if !r.stored {
-			def.Webhook = s.webhook(trigger)
-		}
+	if trigger := root.Get("trigger"); s.block(trigger) && !r.stored {
+		def.Webhook = s.webhook(trigger)
 	}
 	wrapper := root.Get("context_wrapper")
 	var ok bool

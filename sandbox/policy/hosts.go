@@ -1,10 +1,12 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,6 +135,12 @@ func MatchHost(patterns []string, host string, port int) bool {
 		pattern, err := parseHostPattern(text)
 		return err == nil && pattern.matches(host, port)
 	})
+}
+
+// PortOf returns the port that a URL names, or else that of HTTP or HTTPS, or else 0.
+func PortOf(address *url.URL) int {
+	port, _ := strconv.Atoi(cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
+	return port
 }
 
 // HostGrant returns the narrowest usual pattern that covers a host and port, for a refusal to suggest.

@@ -91,6 +91,12 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
+// The kinds of grant that are no kind of effect.
+const (
+	GrantDotenv = "dotenv"
+	GrantReveal = "reveal-secret"
+)
+
 // Grant is a permission that the project needs.
 type Grant struct {
 	Kind    string   `json:"kind"`  // net, env, read, write, dotenv, run, secret or reveal-secret
@@ -103,7 +109,9 @@ type Grant struct {
 }
 
 // IsPath reports whether the grant is of a file or folder.
-func (g Grant) IsPath() bool { return g.Kind == KindRead || g.Kind == KindWrite || g.Kind == "dotenv" }
+func (g Grant) IsPath() bool {
+	return g.Kind == KindRead || g.Kind == KindWrite || g.Kind == GrantDotenv
+}
 
 // Flag returns the grant as it is typed in a shell, in the trust root.
 func (g Grant) Flag() string {
@@ -114,7 +122,7 @@ func (g Grant) Flag() string {
 		return "# in a policy file: secrets." + g.Value + ".in: [" + strings.Join(g.In, ", ") + "]"
 	}
 	flag, value := "--allow-"+g.Kind, safetext.ShellWord(g.Value)
-	if g.Kind == "reveal-secret" {
+	if g.Kind == GrantReveal {
 		flag = "--" + g.Kind
 	}
 	if rest, ok := strings.CutPrefix(g.Value, "~/"); ok && g.IsPath() {

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"bytes"
-	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
@@ -12,10 +11,10 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/modules"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -58,8 +57,7 @@ func (d *decoy) sender(origin facts.Origin) facts.Origin {
 }
 
 func inHTTPClient(file string) bool {
-	parts := strings.Split("/"+file, "/node_modules/")
-	name, _, _ := strings.Cut(parts[len(parts)-1], "/")
+	_, name := modules.PackageOf(file)
 	return isOneOf(name, "axios follow-redirects ky got node-fetch cross-fetch ofetch superagent undici")
 }
 
@@ -114,7 +112,7 @@ func (s *stage) Request(site broker.Site, request *http.Request, body []byte) {
 	effect := facts.Effect{Kind: facts.KindNet, Method: strings.ToUpper(request.Method), Outcome: answered, Origin: s.origin(site)}
 	address := request.URL
 	host, _ := policy.CanonicalHost(address.Hostname()) // the broker has checked it
-	port, _ := strconv.Atoi(cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
+	port := policy.PortOf(address)
 	var base *decoy
 	if len(host) >= markLength && s.decoys[host[:markLength]] != nil && s.decoys[host[:markLength]].isHost(host) {
 		base = s.decoys[host[:markLength]]

@@ -3,10 +3,8 @@ package observe
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"path"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -56,10 +54,7 @@ func (s *server) Answer(request *http.Request, _ []byte) (*http.Response, time.D
 	if s.maker.choices.noteRequest(); s.maker.variant.failing {
 		status = http.StatusInternalServerError
 	}
-	return &http.Response{
-		StatusCode: status, Status: strconv.Itoa(status) + " " + http.StatusText(status), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{"Content-Type": {contentType}}, Body: io.NopCloser(strings.NewReader(body)), ContentLength: int64(len(body)),
-	}, time.Millisecond, nil
+	return broker.Reply(status, http.Header{"Content-Type": {contentType}}, body), time.Millisecond, nil
 }
 
 // reply has the members that most APIs have and those that the code reads, but none that tells of a failure or a next page.

@@ -65,11 +65,12 @@ func (g generator) add(grant facts.Grant) error {
 	if !utf8.ValidString(grant.Value) {
 		return errors.New("It is not valid text.")
 	}
-	if grant.Kind == "secret" || grant.Kind == "reveal-secret" {
+	if grant.Kind == facts.KindSecret || grant.Kind == facts.GrantReveal {
 		return g.addSecret(grant)
 	}
 	parse := map[string]func(string) (string, error){
-		"net": parseHost, "env": policy.ParseEnv, "run": policy.ParseCommand, "read": g.parsePath, "write": g.parsePath, "dotenv": g.parsePath,
+		facts.KindNet: parseHost, facts.KindEnv: policy.ParseEnv, policy.KindRun: policy.ParseCommand,
+		facts.KindRead: g.parsePath, facts.KindWrite: g.parsePath, facts.GrantDotenv: g.parsePath,
 	}[grant.Kind]
 	if parse == nil {
 		return errors.New("No policy can grant it.")
@@ -91,7 +92,7 @@ func (g generator) addSecret(grant facts.Grant) error {
 		return err
 	}
 	secret := g.top.key("secrets").key(`"` + name + `"`)
-	if grant.Kind == "reveal-secret" {
+	if grant.Kind == facts.GrantReveal {
 		justify(secret.child("reveal: true"), grant)
 		return nil
 	}

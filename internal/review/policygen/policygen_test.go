@@ -15,6 +15,7 @@ import (
 	"github.com/palisade-dev/palisade/internal/policyfile"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/rules"
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 

@@ -117,7 +117,7 @@ func (w *walker) imports(ctx context.Context, f *file) []modules.Edge {
 		}
 		known[edge] = true
 		edge.Line = f.line(load.Position)
-		edge.Target, edge.Err = w.graph.ResolveContext(ctx, edge.Specifier, f.module.Path, edge.Kind)
+		edge.Target, edge.Err = w.graph.Resolve(ctx, edge.Specifier, f.module.Path, edge.Kind)
 		edges = append(edges, edge)
 	}
 	return edges

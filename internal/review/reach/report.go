@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/modules"
+	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/internal/review/facts"
 	"github.com/palisade-dev/palisade/internal/review/reach/scan"
 	"github.com/palisade-dev/palisade/loader"
@@ -124,25 +125,15 @@ func (r *reporter) chain(f *file) []string {
 	return chain
 }
 
-// packageOf names a file's package by its folder, since a package.json can claim any name.
 func (r *reporter) packageOf(path string) (name, version string) {
-	const marker = "node_modules/"
-	at := strings.LastIndex("/"+path, "/"+marker)
-	if at < 0 {
-		return "", ""
-	}
-	parent, parts := path[:at+len(marker)], strings.Split(path[at+len(marker):], "/")
-	if name = parts[0]; strings.HasPrefix(name, "@") && len(parts) > 1 {
-		name += "/" + parts[1]
-	}
-	version, ok := r.versions[parent+name]
-	if !ok {
+	dir, name := modules.PackageOf(path)
+	version, known := r.versions[dir]
+	if dir != "" && !known {
 		// A package with no readable package.json has no version.
-		data, _ := r.project.ReadFile(filepath.Join(r.project.TrustRoot, parent, name, "package.json"))
-		manifest, _ := jsonv.Parse(strings.TrimPrefix(string(data), "\ufeff"))
-		version, _ = manifest.Get("version").AsString()
-		version = scan.Shorten(version)
-		r.versions[parent+name] = version
+		data, _ := r.project.ReadFile(filepath.Join(r.project.TrustRoot, dir, "package.json"))
+		manifest, _ := jsonv.Parse(projectfs.DecodeText(data))
+		version = scan.Shorten(manifest.Get("version").Text())
+		r.versions[dir] = version
 	}
 	return name, version
 }

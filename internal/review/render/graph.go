@@ -13,6 +13,7 @@ import (
 const (
 	maxDrawnSteps = 150
 	maxDrawnEdges = 600
+	maxNodeLines  = 500
 	maxBoxLines   = 5
 	boxColumns    = 31
 	headHeight    = 50
@@ -75,7 +76,7 @@ func nodes(r *facts.Report) []*node {
 			if origin.Location.File != "" && alarms[origin.Location] && (n.alarming || n.step == nil) {
 				l.class, n.alarming = "alarm", true
 			}
-			if len(n.lines) < maxText && !slices.Contains(n.lines, l) {
+			if len(n.lines) < maxNodeLines && !slices.Contains(n.lines, l) {
 				n.lines = append(n.lines, l)
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/palisade-dev/palisade/internal/testseed"
 )
 
 func describe(result Result) string {

@@ -3,7 +3,6 @@ package loader
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/palisade-dev/palisade/internal/modules"
@@ -52,7 +51,7 @@ func unavailableImports(graph *modules.Graph, root string) (warnings diag.List) 
 		if err != nil {
 			file = module.Path
 		}
-		if slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "node_modules") {
+		if dir, _ := modules.PackageOf(filepath.ToSlash(file)); dir != "" {
 			continue
 		}
 		for _, edge := range graph.Imports(module) {
