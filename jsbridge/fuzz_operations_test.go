@@ -265,6 +265,8 @@ func (in *intruder) examine(call string, value sandbox.Value, err error) {
 	}
 	switch value := value.(type) {
 	case nil, bool, int, float64, sandbox.Bytecode, sandbox.Module:
+	case sandbox.CodeUnits:
+		text = string(value.Data)
 	case sandbox.Script:
 		text = value.Source
 	case string, []byte, jsonv.Value:

@@ -143,6 +143,17 @@ func TestBuiltValuesAreWhatJSONParseGives(t *testing.T) {
 	})
 }
 
+func TestCodeUnitsMakeOrdinaryStrings(t *testing.T) {
+	in := newTakingHost(t).in
+	for text, units := range map[string]CodeUnits{
+		`"aé"`: {[]byte("a\xe9"), false}, `"7"`: {[]byte("7\x00x"), true}, `"\ud83dĀ"`: {[]byte("\x3d\xd8\x00\x01"), true}, `""`: {nil, true},
+	} {
+		if same, err := in.Call("parsesTo", text, units); same != true {
+			t.Errorf("%s was made otherwise (%v)", text, err)
+		}
+	}
+}
+
 // In each of these, $ stands for any other.
 var (
 	plainSources = []string{

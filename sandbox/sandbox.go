@@ -28,8 +28,15 @@ type Host interface {
 
 // Value is what crosses the boundary. Either way it may be nil
 // (undefined), bool, float64, string or []byte (a Uint8Array). Into the guest
-// it may also be int, jsonv.Value, JSON, Script, Module or Bytecode.
+// it may also be int, CodeUnits, jsonv.Value, JSON, Script, Module or Bytecode.
 type Value = any
+
+// CodeUnits is a string as the guest holds it: little-endian UTF-16 if Wide, and
+// otherwise Latin-1. Data must not be a view of the guest's memory.
+type CodeUnits struct {
+	Data []byte
+	Wide bool
+}
 
 // JSON is text that the guest receives parsed.
 type JSON string

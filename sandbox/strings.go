@@ -1,92 +1,50 @@
 package sandbox
 
 import (
-	"encoding/binary"
-	"unicode/utf16"
-	"unicode/utf8"
-
 	qjs "github.com/palisade-dev/palisade/internal/quickjs"
+	"github.com/palisade-dev/palisade/internal/wtf8"
+	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
-// A guest's string is Latin-1 or UTF-16, and the host's is WTF-8. The host
-// converts in place, many times faster than the engine's own functions.
+// The host converts strings itself, many times faster than the engine's own functions.
 
-const highBits = 0x8080808080808080
+// smallText is how much is converted on the stack.
+const smallText = 256
 
-// asciiPrefix returns the number of bytes before the first that is not ASCII.
-func asciiPrefix[T string | []byte](text T) (n int) {
-	for ; len(text)-n >= 8; n += 8 {
-		t := text[n : n+8]
-		word := uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 |
-			uint64(t[4])<<32 | uint64(t[5])<<40 | uint64(t[6])<<48 | uint64(t[7])<<56
-		if word&highBits != 0 {
-			break
-		}
-	}
-	for n < len(text) && text[n] < utf8.RuneSelf {
-		n++
-	}
-	return n
+// hostConverts leaves a vast string to the engine, which polls as it works, and whose copy counts as the guest's memory.
+func (in *Instance) hostConverts(size int) bool {
+	return policy.Size(size) <= min(32*policy.MiB, in.memory.heapLimit/4)
 }
 
 // newString returns a string that the caller owns. A byte that is not WTF-8 becomes U+FFFD.
 func (in *Instance) newString(text string) handle {
-	if asciiPrefix(text) == len(text) {
-		h, units := in.allocateString(len(text), false)
-		copy(units, text)
-		return h
+	if wtf8.IsASCII(text) {
+		return stringFromUnits(in, text, false)
 	}
-	length, all := 0, rune(0)
-	for i := 0; i < len(text); length++ {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = decodeWTF8(text[i:])
-		}
-		i, all, length = i+size, all|r, length+size/utf8.UTFMax
+	units, wide := wtf8.ToUTF16(make([]byte, smallText), text)
+	if !wide {
+		units = wtf8.LowBytes(units)
 	}
-	wide := all > 0xff
-	h, units := in.allocateString(length, wide)
-	for i, at := 0, 0; i < len(text); {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = decodeWTF8(text[i:])
-		}
-		switch i += size; {
-		case !wide:
-			units[at] = byte(r)
-			at++
-		case size < utf8.UTFMax:
-			binary.LittleEndian.PutUint16(units[at:], uint16(r))
-			at += 2
-		default:
-			high, low := utf16.EncodeRune(r)
-			binary.LittleEndian.PutUint32(units[at:], uint32(high|low<<16))
-			at += 4
-		}
-	}
-	return h
+	return stringFromUnits(in, units, wide)
 }
 
-func decodeWTF8(text string) (r rune, size int) {
-	if len(text) >= 3 && text[0] == 0xed && text[1]&0xe0 == 0xa0 && text[2]&0xc0 == 0x80 {
-		return 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f), 3
+// stringFromUnits takes UTF-16 if wide, and otherwise Latin-1.
+func stringFromUnits[T ~string | ~[]byte](in *Instance, units T, wide bool) handle {
+	var shift uint64
+	if wide {
+		shift = 1
 	}
-	return utf8.DecodeRuneInString(text)
-}
-
-// allocateString returns a string, and its code units to fill in.
-func (in *Instance) allocateString(length int, wide bool) (handle, []byte) {
+	length := uint64(len(units)) >> shift
 	if length > qjs.MaxStringLength {
 		in.memory.exceeded()
 	}
+	at := in.allocated(in.invoke32(qjs.AllocateString, in.Context, length, shift))
 	if wide {
-		at := in.allocated(in.invoke32(qjs.AllocateString, in.Context, uint64(length), 1))
-		return tagged(tagString, at), in.bytes(at+qjs.StringUnits, 2*uint64(length))
+		copy(in.bytes(at+qjs.StringUnits, 2*length), units)
+	} else {
+		copyIn(in, at+qjs.StringUnits, units)
 	}
-	at := in.allocated(in.invoke32(qjs.AllocateString, in.Context, uint64(length), 0))
-	units := in.bytes(at+qjs.StringUnits, uint64(length)+1)
-	units[length] = 0
-	return tagged(tagString, at), units[:length]
+	return tagged(tagString, at)
 }
 
 // codeUnits returns a view of the string at an address, which is no rope.
@@ -105,43 +63,15 @@ func (in *Instance) codeUnits(at uint64) (units []byte, wide bool) {
 }
 
 func textOf(units []byte, wide bool) string {
-	if !wide && asciiPrefix(units) == len(units) {
+	if !wide && wtf8.IsASCII(units) {
 		return string(units)
 	}
-	var small [256]byte
-	text := small[:0]
-	if len(units) > len(small)/2 {
-		text = make([]byte, 0, len(units)+len(units)/2)
-	}
-	return string(appendText(text, units, wide))
+	return string(appendText(make([]byte, 0, smallText), units, wide))
 }
 
-// appendText appends code units as WTF-8. A low surrogate joins a high one that ends text.
 func appendText(text, units []byte, wide bool) []byte {
-	if !wide {
-		for _, unit := range units {
-			text = utf8.AppendRune(text, rune(unit))
-		}
-		return text
+	if wide {
+		return wtf8.AppendUTF16(text, units)
 	}
-	for ; len(units) >= 2; units = units[2:] {
-		switch r := rune(binary.LittleEndian.Uint16(units)); {
-		case r < utf8.RuneSelf:
-			text = append(text, byte(r))
-		case r < 0x800:
-			text = append(text, 0xc0|byte(r>>6), 0x80|byte(r)&0x3f)
-		case r&0xfc00 == 0xdc00 && endsInHighSurrogate(text):
-			last := len(text) - 3
-			high, _ := decodeWTF8(string(text[last:]))
-			text = utf8.AppendRune(text[:last], utf16.DecodeRune(high, r))
-		default:
-			text = append(text, 0xe0|byte(r>>12), 0x80|byte(r>>6)&0x3f, 0x80|byte(r)&0x3f)
-		}
-	}
-	return text
-}
-
-func endsInHighSurrogate(text []byte) bool {
-	n := len(text)
-	return n >= 3 && text[n-3] == 0xed && text[n-2]&0xf0 == 0xa0
+	return wtf8.AppendLatin1(text, units)
 }

@@ -79,10 +79,12 @@ func (in *Instance) toGuest(value Value) handle {
 	case float64:
 		return number(v)
 	case string:
-		if utf8.ValidString(v) {
+		if in.hostConverts(len(v)) && utf8.ValidString(v) {
 			return in.newString(v)
 		}
 		return lend(in, qjs.NewString, v)
+	case CodeUnits:
+		return stringFromUnits(in, v.Data, v.Wide)
 	case jsonv.Value:
 		return in.build(v)
 	case []byte:
@@ -119,7 +121,10 @@ func (in *Instance) view(h handle) Value {
 	case tagBool:
 		return uint32(h) != 0
 	case tagString:
-		return textOf(in.codeUnits(h.address()))
+		if units, wide := in.codeUnits(h.address()); in.hostConverts(len(units)) {
+			return textOf(units, wide)
+		}
+		fallthrough
 	case tagRope:
 		at := in.allocated(in.invoke32(qjs.ToCString, in.Context, in.scratch(), uint64(h), 0))
 		text := string(in.bytes(at, in.uint32At(in.scratch())))

@@ -15,22 +15,30 @@ import (
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
-// valuePeers are the names that peers/values.mjs knows. The last is too slow for more than 1 MB.
+// valuePeers are the names that peers/values.mjs knows. The last does not call toJSON.
 var valuePeers = []string{"quickjs-wasi, text", "quickjs-emscripten, text", "quickjs-wasi, handles"}
 
-// visitingExtension looks at every value, and returns them all in a new list.
-const visitingExtension = `function weigh(value) {
-  if (typeof value === "string") return value.length;
-  if (typeof value !== "object" || value === null) return 1;
-  let sum = 0;
-  if (Array.isArray(value)) for (let i = 0; i < value.length; i++) sum += weigh(value[i]);
-  else for (const key in value) sum += weigh(value[key]);
-  return sum;
-}
-export default { handlers: { work: {
-  execute: ({ params }) => ({ data: { weight: weigh(params), items: params.items.toReversed() } }),
-} } };
-`
+// The handlers. Walking every value takes far longer than crossing, so it mostly measures the interpreter.
+const (
+	readEachItem = `const items = [];
+  let weight = 0;
+  for (let i = params.items.length - 1; i >= 0; i--) {
+    const item = params.items[i];
+    weight += typeof item === "number" ? item : item.length ?? Object.keys(item).length;
+    items.push(item);
+  }
+  return { data: { weight, items } };`
+	walkEveryValue = `function weigh(value) {
+    if (typeof value === "string") return value.length;
+    if (typeof value !== "object" || value === null) return 1;
+    let sum = 0;
+    if (Array.isArray(value)) for (let i = 0; i < value.length; i++) sum += weigh(value[i]);
+    else for (const key in value) sum += weigh(value[key]);
+    return sum;
+  }
+  return { data: { weight: weigh(params), items: params.items.toReversed() } };`
+	addADate = `return { data: { items: params.items.toReversed(), at: new Date(0) } };`
+)
 
 type valueShape struct {
 	name string
@@ -74,13 +82,13 @@ func (s valueShape) text(size int) string {
 }
 
 func benchValues(b *bench) {
-	folder := b.project(1, visitingExtension)
-	extensions := load(folder)
-	defer extensions.Close()
-	compare := func(megabytes int, shapes []valueShape, peers []string) {
+	compare := func(work string, size int, handler string, shapes []valueShape, peers []string, goal target) {
+		folder := b.project(1, "export default { handlers: { work: { execute({ params }) { "+handler+" } } } };")
+		extensions := load(folder)
+		defer extensions.Close()
 		var files []string
 		for _, shape := range shapes {
-			write(folder, shape.name, shape.text(megabytes*1e6))
+			write(folder, shape.name, shape.text(size))
 			files = append(files, filepath.Join(folder, shape.name))
 		}
 		theirs := make([][]float64, len(shapes))
@@ -96,12 +104,13 @@ func benchValues(b *bench) {
 			session := extensions.NewSession("values")
 			ours, best := roundTrip(session, must(jsonv.Parse(readFile(files[i])))), slices.Min(theirs[i])
 			session.Close()
-			report(b, fmt.Sprintf("%d MB to a handler and back: %s", megabytes, shape.name),
-				ours, elapsed(best*1e6), peers[slices.Index(theirs[i], best)], atMostTimes(1))
+			report(b, work+": "+shape.name, ours, elapsed(best*1e6), peers[slices.Index(theirs[i], best)], goal)
 		}
 	}
-	compare(1, valueShapes, valuePeers)
-	compare(10, valueShapes[:2], valuePeers[:2])
+	compare("1 MB to a handler and back", 1e6, readEachItem, valueShapes, valuePeers, atMostTimes(1))
+	compare("  the same, 10 MB", 1e7, readEachItem, valueShapes[:2], valuePeers, atMostTimes(1))
+	compare("  1 MB, walking every value", 1e6, walkEveryValue, valueShapes, valuePeers, 0)
+	compare("  1 MB, with a Date in the result", 1e6, addADate, valueShapes[:1], valuePeers[:2], 0)
 }
 
 // roundTrip returns the time of the fastest call, by the same rule as the peers' script.
@@ -118,7 +127,7 @@ func roundTrip(session engine.Session, params jsonv.Value) elapsed {
 		log.Fatal("a value changed on its way through a handler")
 	}
 	var times []elapsed
-	for start := time.Now(); len(times) < 2 || time.Since(start) < 400*time.Millisecond; {
+	for start := time.Now(); len(times) < 2 || time.Since(start) < 200*time.Millisecond; {
 		times = append(times, call().time)
 	}
 	return slices.Min(times)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/palisade-dev/palisade/internal/wtf8"
 )
 
 // MaxDepth is the deepest nesting of lists and objects that Parse accepts.
@@ -220,7 +222,7 @@ func (p *parser) quoted() (string, error) {
 			if !ok {
 				return "", p.fail("bad escape in a string")
 			}
-			decoded = appendWTF8(decoded, r)
+			decoded = wtf8.AppendRune(decoded, r)
 			start = p.at
 		default:
 			return "", p.fail("control character in a string")
@@ -254,11 +256,4 @@ func (p *parser) unitAt(at int) (rune, bool) {
 	}
 	unit, err := strconv.ParseUint(p.text[at+2:at+6], 16, 16)
 	return rune(unit), err == nil
-}
-
-func appendWTF8(dst []byte, r rune) []byte {
-	if utf16.IsSurrogate(r) {
-		return append(dst, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
-	}
-	return utf8.AppendRune(dst, r)
 }

@@ -48,7 +48,7 @@ const times = files.map((file) => {
   const value = JSON.parse(text);
   if (JSON.stringify(once(value)) !== globalThis.withText(text)) throw new Error(`${name} changed ${file}`);
   let best = Infinity;
-  for (let count = 0, spent = 0; count < 2 || spent < 400; count++) {
+  for (let count = 0, spent = 0; count < 2 || spent < 200; count++) {
     const start = performance.now();
     once(value);
     const took = performance.now() - start;

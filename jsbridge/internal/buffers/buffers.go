@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/palisade-dev/palisade/internal/wtf8"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/sandbox"
 )
@@ -22,7 +23,7 @@ func Operations() op.Table {
 			return bytes.Compare(a.Bytes(0), a.Bytes(1)), nil
 		},
 		"buffers.isUtf8":     func(_ op.Context, a op.Args) (sandbox.Value, error) { return utf8.Valid(a.Bytes(0)), nil },
-		"buffers.isAscii":    func(_ op.Context, a op.Args) (sandbox.Value, error) { return isASCII(a.Bytes(0)), nil },
+		"buffers.isAscii":    func(_ op.Context, a op.Args) (sandbox.Value, error) { return wtf8.IsASCII(a.Bytes(0)), nil },
 		"buffers.utf8Length": func(_ op.Context, a op.Args) (sandbox.Value, error) { return len(a.String(0)), nil },
 	}
 }

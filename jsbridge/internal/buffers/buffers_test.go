@@ -19,7 +19,7 @@ func TestLosslessEncodingsRoundTrip(t *testing.T) {
 		if name == "utf16le" {
 			data = data[:len(data)&^1]
 		}
-		text, err := decode(nil, op.Args{bytes.Clone(data), name})
+		text, err := decodeToText(data, name)
 		if err != nil {
 			t.Fatal(err)
 		}

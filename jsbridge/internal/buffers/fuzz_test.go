@@ -6,7 +6,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/palisade-dev/palisade/internal/testnode"
+	"github.com/palisade-dev/palisade/internal/wtf8"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
+	"github.com/palisade-dev/palisade/sandbox"
 )
 
 // Node's decoders forgive much, and code relies on what they make of it.
@@ -25,12 +27,23 @@ func FuzzCodecsAgreeWithNode(f *testing.F) {
 		var want [2][]byte
 		node.Call(t, &want, text, append([]byte{}, data...), name)
 		encoded, _ := encode(noSecrets{}, op.Args{text, name})
-		decoded, _ := decode(noSecrets{}, op.Args{bytes.Clone(data), name})
+		decoded, _ := decodeToText(data, name)
 		units, _ := encode(noSecrets{}, op.Args{decoded, "utf16le"})
 		if got := (op.Args{encoded, units}); !bytes.Equal(got.Bytes(0), want[0]) || !bytes.Equal(got.Bytes(1), want[1]) {
 			t.Fatalf("%s: got %x, and Node %x", name, got, want)
 		}
 	})
+}
+
+// decodeToText gives the string that the guest would pass back.
+func decodeToText(data []byte, name string) (sandbox.Value, error) {
+	decoded, err := decode(nil, op.Args{bytes.Clone(data), name})
+	if units, ok := decoded.(sandbox.CodeUnits); ok && units.Wide {
+		decoded = string(wtf8.AppendUTF16(nil, units.Data))
+	} else if ok {
+		decoded = string(wtf8.AppendLatin1(nil, units.Data))
+	}
+	return decoded, err
 }
 
 type noSecrets struct{ op.Context }

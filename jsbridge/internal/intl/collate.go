@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/palisade-dev/palisade/internal/wtf8"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -193,10 +194,7 @@ func (c *collator) weigh(text string) (w weights) {
 	defer c.alphabet.Unlock()
 	zero := c.alphabet.of('0')
 	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 && len(text) >= 3 { // a lone surrogate
-			r, size = 0xd000|rune(text[1]&0x3f)<<6|rune(text[2]&0x3f), 3
-		}
+		r, size := wtf8.DecodeRune(text)
 		own := zero
 		switch {
 		case c.numeric && isDigit(r):
