@@ -55,6 +55,8 @@ const (
 	ActionReportToUser        = "report_to_user"
 	ActionResolvePrecondition = "resolve_precondition"
 	ActionStop                = "stop"
+	ActionWaitAndProceed      = "wait_and_proceed"
+	ActionWaitForHuman        = "wait_for_human"
 )
 
 func newError(code, action, format string, args ...any) *Error {

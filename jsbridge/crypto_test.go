@@ -115,3 +115,9 @@ func TestSecretsOnlySign(t *testing.T) {
 		}
 	}
 }
+
+func TestUnsupportedNamesACallerOnlyIfThereIsOne(t *testing.T) {
+	const generate = `crypto.generateKeyPairSync.bind(null, "ec", { namedCurve: "secp256k1" })`
+	p := handlerProject(t, cryptoImports, `return { data: await Promise.resolve().then(`+generate+`).catch((error) => error.message) }`)
+	expect(t, p.run(), `"The curve secp256k1 is not supported in the sandbox."`)
+}

@@ -3,10 +3,10 @@ package jsbridge
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -73,9 +73,7 @@ func (e *thrownError) redact(secrets *broker.Broker) {
 }
 
 func (e *thrownError) classify(limits policy.Limits) error {
-	if len(e.Message) > maxMessage {
-		e.Message = strings.ToValidUTF8(e.Message[:maxMessage], "") + "…[truncated]"
-	}
+	e.Message = safetext.Cut(e.Message, maxMessage, "…[truncated]")
 	switch w := e.WorkflowError; {
 	case e.Origin == "badResult":
 		return badResult(e.Message)

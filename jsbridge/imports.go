@@ -1,6 +1,7 @@
 package jsbridge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,10 +38,7 @@ func (g *guest) effectsAt(site importSite) *broker.Scope {
 		if site.line > 0 {
 			return fmt.Sprintf("%s:%d", site.file, site.line)
 		}
-		if caller := g.Caller(); caller != "" {
-			return caller
-		}
-		return site.file
+		return cmp.Or(g.Caller(), site.file)
 	})
 }
 

@@ -22,7 +22,7 @@ import (
 
 // Options are the operator's choices, and where output goes.
 type Options struct {
-	Limits policy.Limits // the defaults, if zero
+	Limits policy.Limits // each that is zero has its default
 	// Cache is the folder that keeps loaded code, if any. Give the project's, which the project cannot have written.
 	Cache string
 	// Log receives each line that project code prints. It is untrusted text.
@@ -70,7 +70,7 @@ func Load(ctx context.Context, project *loader.Project, options Options) (*Exten
 }
 
 func loadWith(ctx context.Context, project *loader.Project, options Options, through tape) (*Extensions, error) {
-	options.Limits = cmp.Or(options.Limits, policy.DefaultLimits())
+	options.Limits = options.Limits.Or(policy.DefaultLimits())
 	if options.Log == nil {
 		options.Log = func(string) {}
 	}

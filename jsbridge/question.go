@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/palisade-dev/palisade/internal/model"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -83,7 +84,7 @@ func (g *guest) explainFailure(args op.Args) (sandbox.Value, error) {
 	const most = 1000
 	if q := g.task.question; q != nil {
 		sentence := strings.Join(strings.Fields(g.project.Broker.Redact(args.String(0))), " ")
-		q.explanation = strings.ToValidUTF8(sentence[:min(len(sentence), most)], "")
+		q.explanation = safetext.Cut(sentence, most, "")
 	}
 	return nil, nil
 }

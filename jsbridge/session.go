@@ -71,7 +71,7 @@ func (s *session) CallAdapter(ctx context.Context, call engine.AdapterCall) (eng
 	if adapter != nil && !slices.Contains(adapter.Methods, call.Method) {
 		return engine.AdapterResult{}, record.Report{}, &engine.Error{
 			Message: fmt.Sprintf("Adapter '%s' does not support service_method '%s'", call.Adapter, call.Method),
-			Code:    "ADAPTER_OP_UNSUPPORTED", Category: "ENGINE", AgentAction: "report_to_user",
+			Code:    "ADAPTER_OP_UNSUPPORTED", Category: "ENGINE", AgentAction: engine.ActionReportToUser,
 		}
 	}
 	if adapter != nil && adapter.builtin != nil {
@@ -134,7 +134,7 @@ func (s *session) call(t *task, k kind, name string, args ...jsonv.Value) (data,
 	if _, bad := errors.AsType[badResult](err); bad || errors.Is(err, errNeverSettles) {
 		err = &engine.Error{
 			Message: fmt.Sprintf("%s '%s' %s", k.title(), name, err),
-			Code:    "ENGINE_" + strings.ToUpper(string(k)) + "_FAILED", Category: "ENGINE", AgentAction: "stop",
+			Code:    "ENGINE_" + strings.ToUpper(string(k)) + "_FAILED", Category: "ENGINE", AgentAction: engine.ActionStop,
 		}
 	}
 	secrets := s.extensions.project.Broker

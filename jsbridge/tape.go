@@ -12,6 +12,7 @@ import (
 
 	"github.com/palisade-dev/palisade/engine"
 	"github.com/palisade-dev/palisade/engine/record"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/jsbridge/internal/op"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox"
@@ -103,7 +104,7 @@ func requestOf(name string, args op.Args, mask func(string) string) jsonv.Value 
 
 func shortened(text string) jsonv.Value {
 	if len(text) > maxShown {
-		text = fmt.Sprintf("%s… (%d bytes, sha256 %x)", strings.ToValidUTF8(text[:maxShown], ""), len(text), sha256.Sum256([]byte(text)))
+		text = fmt.Sprintf("%s… (%d bytes, sha256 %x)", safetext.Cut(text, maxShown, ""), len(text), sha256.Sum256([]byte(text)))
 	}
 	return jsonv.String(text)
 }

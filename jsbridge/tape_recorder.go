@@ -225,24 +225,4 @@ func (r *recorder) checkSeam(stream, piece string) {
 	r.tails[stream] = tail[max(0, len(tail)-seamSize):]
 }
 
-// maskJSON masks every string and key.
-func (r *recorder) maskJSON(value jsonv.Value) jsonv.Value {
-	switch value.Kind() {
-	case jsonv.KindString:
-		return jsonv.String(r.mask(value.Text()))
-	case jsonv.KindArray:
-		items := slices.Clone(value.Items())
-		for i, item := range items {
-			items[i] = r.maskJSON(item)
-		}
-		return jsonv.Array(items...)
-	case jsonv.KindObject:
-		var fields []jsonv.Field
-		for key, item := range value.All() {
-			fields = append(fields, jsonv.F(r.mask(key), r.maskJSON(item)))
-		}
-		return jsonv.Object(fields...)
-	default:
-		return value
-	}
-}
+func (r *recorder) maskJSON(value jsonv.Value) jsonv.Value { return value.Rewrite(r.mask, r.mask) }

@@ -1,6 +1,7 @@
 package jsbridge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -144,27 +145,18 @@ func (g *guest) Caller() string {
 		if !frame.inPackage() {
 			return place
 		}
-		if innermost == "" {
-			innermost = place
-		}
+		innermost = cmp.Or(innermost, place)
 	}
 	return innermost
 }
 
 func (g *guest) forbiddenAPI(args op.Args) (sandbox.Value, error) {
-	return nil, op.Throw("PermissionError", "ERR_ACCESS_DENIED", g.Effects().Forbid(args.String(0)).Error()+g.calledFrom())
+	return nil, op.Throw("PermissionError", "ERR_ACCESS_DENIED", g.Effects().Forbid(args.String(0)).Error()+op.CalledFrom(g))
 }
 
 func (g *guest) unsupportedAPI(args op.Args) (sandbox.Value, error) {
 	if g.rehearsing() {
 		g.Effects().Note(policy.Effect{Kind: broker.KindUnsupported, Target: args.String(0)})
 	}
-	return nil, op.Throw("Error", "ERR_NOT_SUPPORTED", args.String(0)+" is not supported in the sandbox."+g.calledFrom())
-}
-
-func (g *guest) calledFrom() string {
-	if caller := g.Caller(); caller != "" {
-		return " Called from " + caller + "."
-	}
-	return ""
+	return nil, op.Unsupported(g, args.String(0))
 }

@@ -108,7 +108,7 @@ func (in *Instance) loadModule(stack []uint64) {
 	}
 	if module := in.compileModule(name, source); module != exception {
 		in.release(module) // the context keeps its own reference
-		stack[0] = uint64(uint32(module))
+		stack[0] = module.address()
 	}
 }
 
@@ -118,7 +118,7 @@ func (in *Instance) compileModule(name, source string) handle {
 	if module == exception || !strings.Contains(source, "meta") {
 		return module
 	}
-	meta, path := in.must(handle(in.invoke(qjs.GetImportMeta, in.Context, uint64(uint32(module))))), in.must(in.toGuest(name))
+	meta, path := in.must(handle(in.invoke(qjs.GetImportMeta, in.Context, module.address()))), in.must(in.toGuest(name))
 	result := in.apply(in.hook(hookMeta), meta, path)
 	if in.release(meta, path, result); result == exception {
 		return exception

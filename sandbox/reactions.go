@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"encoding/binary"
-
 	"github.com/tetratelabs/wazero/api"
 
 	qjs "github.com/palisade-dev/palisade/internal/quickjs"
@@ -21,14 +19,12 @@ func (in *Instance) bindReaction(stack []uint64) {
 	in.release(in.bound[:]...)
 	var bound [2]handle
 	for i := range bound {
-		handler := handle(binary.LittleEndian.Uint64(in.bytes(stack[0]+8*uint64(i), 8)))
+		handler := in.handleAt(stack[0] + handleSize*uint64(i))
 		if bound[i] = in.apply(in.hook(hookBind), handler); bound[i] == exception {
 			in.stop(StackExceeded()) // the hook cannot fail in any other way
 		}
 	}
 	in.bound = bound
 	stack[0] = in.scratch() + scratchSize/2
-	for i, handler := range bound {
-		binary.LittleEndian.PutUint64(in.bytes(stack[0]+8*uint64(i), 8), uint64(handler))
-	}
+	in.setHandles(stack[0], bound[:])
 }

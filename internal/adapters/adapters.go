@@ -43,9 +43,7 @@ func (a Adapter) RetryAfter() float64 {
 // Check returns what is wrong with the config, in which references to secrets may be unfilled.
 func (a Adapter) Check() error {
 	if v, ok := vendorOf(a.Catalog); ok {
-		if problem := v.check(a.Config); problem != "" {
-			return fmt.Errorf("%s: %s", v.class, problem)
-		}
+		return v.validate(a.Config)
 	}
 	return nil
 }

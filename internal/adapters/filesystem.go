@@ -1,11 +1,11 @@
 package adapters
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 
 	"github.com/palisade-dev/palisade/engine"
+	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/internal/projectfs"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
@@ -25,8 +25,8 @@ func (c *call) filesystem() (none engine.AdapterResult, err error) {
 	}
 	data, err := c.scope.Disk().ReadFile(path)
 	switch {
-	case byPolicy(err) != nil:
-		return none, byPolicy(err)
+	case broker.ByPolicy(err) != nil:
+		return none, broker.ByPolicy(err)
 	case projectfs.IsMissing(err):
 		return none, newError("RESOURCE_FETCH_FAILED", "RESOURCE", engine.ActionProvideInput, "file not found: %s", path)
 	case err != nil:
@@ -39,15 +39,4 @@ func (c *call) filesystem() (none engine.AdapterResult, err error) {
 		text("content", content), text("path", path),
 		jsonv.F("line_count", jsonv.Int(strings.Count(content, "\n")+1)), jsonv.F("size_bytes", jsonv.Int(len(content))),
 	))
-}
-
-// byPolicy returns the refusal or the limit behind err, if there is one.
-func byPolicy(err error) error {
-	if refusal, ok := errors.AsType[*policy.PermissionError](err); ok {
-		return refusal
-	}
-	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
-		return limit
-	}
-	return nil
 }

@@ -64,7 +64,7 @@ func (c *call) http() (none engine.AdapterResult, err error) {
 func (c *call) httpExchange(r request) (reply, error) {
 	got, err := c.send(r)
 	if err == nil && !got.ok() {
-		return got, got.failure(r, engine.ActionReportToUser, actionWaitForHuman)
+		return got, got.failure(r, engine.ActionReportToUser, engine.ActionWaitForHuman)
 	}
 	return got, err
 }

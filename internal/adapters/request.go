@@ -22,9 +22,7 @@ import (
 const (
 	maxRedirects = 20 // as fetch has it
 
-	codeUnreachable      = "NETWORK_UNREACHABLE"
-	actionWaitForHuman   = "wait_for_human"
-	actionWaitAndProceed = "wait_and_proceed"
+	codeUnreachable = "NETWORK_UNREACHABLE"
 )
 
 type request struct {
@@ -116,13 +114,13 @@ func neverConnected(err error) bool {
 
 // unreachable words a request that got no whole reply.
 func unreachable(err error, mayHaveWritten bool) error {
-	if decided := byPolicy(err); decided != nil {
+	if decided := broker.ByPolicy(err); decided != nil {
 		return decided
 	}
 	if own, ok := errors.AsType[*engine.Error](err); ok {
 		return own
 	}
-	failure := newError(codeUnreachable, "NETWORK", actionWaitForHuman, "fetch failed: %v", err)
+	failure := newError(codeUnreachable, "NETWORK", engine.ActionWaitForHuman, "fetch failed: %v", err)
 	return retryUnless(mayHaveWritten, failure)
 }
 
@@ -151,7 +149,7 @@ func (r reply) statusLine() string {
 }
 
 func (r reply) rateLimited() *engine.Error {
-	failure := newError(engine.CodeRateLimited, "SERVICE", actionWaitAndProceed, "%s", r.statusLine())
+	failure := newError(engine.CodeRateLimited, "SERVICE", engine.ActionWaitAndProceed, "%s", r.statusLine())
 	failure.Retryable = true
 	if seconds, err := strconv.ParseUint(r.Header.Get("Retry-After"), 10, 32); err == nil {
 		failure.RetryAfter = new(float64(seconds))

@@ -58,7 +58,7 @@ func (v *vendorCall) shopify() jsonv.Value {
 		body: jsonv.Object(withoutNulls(v.given("query", "variables"))...), once: graphQLMutation().MatchString(source),
 	})
 	if problems := data.Get("errors").Items(); len(problems) > 0 && problems[0].Lookup("extensions", "code").Text() == "THROTTLED" {
-		throttled := newError(engine.CodeRateLimited, "SERVICE", actionWaitAndProceed, "Shopify GraphQL rate limited")
+		throttled := newError(engine.CodeRateLimited, "SERVICE", engine.ActionWaitAndProceed, "Shopify GraphQL rate limited")
 		throttled.Retryable, throttled.RetryAfter = true, new(2.0)
 		v.fail(throttled)
 	}

@@ -41,6 +41,13 @@ func vendorOf(catalog string) (vendor, bool) {
 	return vendor{}, false
 }
 
+func (v vendor) validate(config jsonv.Value) error {
+	if problem := v.check(config); problem != "" {
+		return fmt.Errorf("%s: %s", v.class, problem)
+	}
+	return nil
+}
+
 func fixedOrigin(origin string) func(jsonv.Value) []string {
 	return func(jsonv.Value) []string { return []string{origin} }
 }
@@ -56,8 +63,8 @@ type vendorCall struct {
 }
 
 func (c *call) serveVendor(v vendor) (engine.AdapterResult, error) {
-	if problem := v.check(c.settings); problem != "" {
-		return engine.AdapterResult{}, failed("%s: %s", c.class, problem)
+	if err := v.validate(c.settings); err != nil {
+		return engine.AdapterResult{}, failed("%v", err)
 	}
 	made := &vendorCall{call: c, vendor: v, header: http.Header{"Accept": {"application/json"}}}
 	if data := v.serve(made); made.err == nil {

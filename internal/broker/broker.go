@@ -47,6 +47,7 @@ type Broker struct {
 
 // New returns a broker. It opens nothing until an effect needs it.
 func New(config Config) *Broker {
+	config.Limits = config.Limits.Or(policy.DefaultLimits())
 	return &Broker{
 		files: &files{}, secrets: &secrets{}, loaded: &Gathered{}, allow: "--allow-",
 		config: config, shown: shown{reasons: map[string]bool{}}, policyHash: sync.OnceValue(config.Policy.Hash),

@@ -64,11 +64,11 @@ func (s *Scope) open(use fileUse, flags int, perm fs.FileMode) (*File, error) {
 		return nil, err
 	}
 	if s.usage.open.Load() >= maxOpenFiles {
-		return nil, admitted.finishFile(syscall.EMFILE)
+		return nil, admitted.finish(syscall.EMFILE)
 	}
 	file, _, err := use.Open(flags, perm)
 	if err != nil {
-		return nil, admitted.finishFile(err)
+		return nil, admitted.finish(err)
 	}
 	s.usage.open.Add(1)
 	return &File{file: file, use: use, appends: flags&os.O_APPEND != 0, opener: &s.usage, entry: admitted}, nil
@@ -95,7 +95,7 @@ func (f *File) useIn(s *Scope, do func() error) error {
 		}
 		f.entry = admitted
 	}
-	return f.entry.finishFile(do())
+	return f.entry.finish(do())
 }
 
 // Stat describes the file.
@@ -114,8 +114,8 @@ func (f *File) Read(s *Scope, length int, position int64) (data []byte, err erro
 		if position != Here {
 			source = io.NewSectionReader(f.file, position, int64(length))
 		}
-		data, err = io.ReadAll(io.LimitReader(source, min(int64(length), int64(s.broker.memoryLimit()))))
-		f.entry.countFile(0, len(data))
+		data, err = io.ReadAll(io.LimitReader(source, min(int64(length), int64(s.broker.config.Limits.Memory))))
+		f.entry.addBytes(0, len(data))
 		return err
 	})
 	return data, err
@@ -128,22 +128,14 @@ func (f *File) ReadAll(s *Scope) (data []byte, err error) {
 		if err != nil {
 			return err
 		}
-		data, err = projectfs.ReadAll(f.file, info.Size(), s.broker.memoryLimit())
+		data, err = projectfs.ReadAll(f.file, info.Size(), s.broker.config.Limits.Memory)
 		if tooLarge, ok := errors.AsType[*policy.LimitError](err); ok {
 			tooLarge.Flag = "--max-memory"
 		}
-		f.entry.countFile(0, len(data))
+		f.entry.addBytes(0, len(data))
 		return err
 	})
 	return data, err
-}
-
-// memoryLimit is what a guest could hold, and so bounds what is held for it.
-func (b *Broker) memoryLimit() policy.Size {
-	if b.config.Limits.Memory == 0 {
-		return policy.DefaultLimits().Memory
-	}
-	return b.config.Limits.Memory
 }
 
 // Write writes all of data.
@@ -157,7 +149,7 @@ func (f *File) Write(s *Scope, data []byte, position int64) error {
 		} else if err = errors.Join(f.spendOnGap(s, position), s.spend(int64(len(data)))); err == nil {
 			written, err = f.file.WriteAt(data, position)
 		}
-		f.entry.countFile(written, 0)
+		f.entry.addBytes(written, 0)
 		return err
 	})
 }

@@ -32,7 +32,7 @@ func (s *Scope) CopyFile(from, to string, exclusive bool) error {
 	defer source.Close() //nolint:errcheck // only read
 	info, err := source.file.Stat()
 	if err != nil || info.IsDir() {
-		return source.entry.finishFile(cmp.Or(err, error(syscall.EISDIR)))
+		return source.entry.finish(cmp.Or(err, error(syscall.EISDIR)))
 	}
 	flags := os.O_WRONLY | os.O_CREATE
 	if exclusive {
@@ -50,8 +50,8 @@ func (s *Scope) CopyFile(from, to string, exclusive bool) error {
 			return err
 		}
 		copied, err := io.Copy(target.file, io.LimitReader(source.file, info.Size()))
-		source.entry.countFile(0, int(copied))
-		target.entry.countFile(int(copied), 0)
+		source.entry.addBytes(0, int(copied))
+		target.entry.addBytes(int(copied), 0)
 		return cmp.Or(err, target.file.Truncate(copied), target.file.Chmod(info.Mode().Perm()))
 	}), target.Close())
 }
@@ -174,7 +174,7 @@ func (s *Scope) Rename(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return admitted.finishFile(s.changeFile(target, source.MoveTo))
+	return admitted.finish(s.changeFile(target, source.MoveTo))
 }
 
 func (s *Scope) checkMove(tree []node, source *fileUse, target fileUse) error {

@@ -61,16 +61,6 @@ func (b *Broker) absolute(path string) string {
 	return filepath.Join(b.workingFolder(), path)
 }
 
-// remedy words a flag so that it can be pasted into a shell.
-func remedy(flag, value string) string { return "Grant it with " + flagFor(flag, value) + "." }
-
-func flagFor(flag, value string) string {
-	if strings.Trim(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:@") != "" {
-		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-	}
-	return flag + " " + value
-}
-
 // fileUse is one use of a path, checked but not yet admitted.
 type fileUse struct {
 	projectfs.Target
@@ -132,26 +122,7 @@ func (s *Scope) admitFile(use fileUse) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return admitted, admitted.finishFile(use.err)
-}
-
-// finishFile records how an operation failed, if it did, and returns err.
-func (e *entry) finishFile(err error) error {
-	if err != nil {
-		reason := err.Error()
-		if errno, ok := errors.AsType[syscall.Errno](err); ok {
-			reason = errno.Error()
-		}
-		e.update(func(effect *policy.Effect) { effect.Outcome, effect.Reason = policy.Failed, reason })
-	}
-	return err
-}
-
-func (e *entry) countFile(written, read int) {
-	e.update(func(effect *policy.Effect) {
-		effect.BytesSent += int64(written)
-		effect.BytesReceived += int64(read)
-	})
+	return admitted, admitted.finish(use.err)
 }
 
 // useFile admits a use, and then makes it.
@@ -161,7 +132,7 @@ func useFile[T any](s *Scope, use fileUse, do func(projectfs.Target) (T, error))
 		return result, err
 	}
 	result, err = do(use.Target)
-	return result, admitted.finishFile(err)
+	return result, admitted.finish(err)
 }
 
 func (s *Scope) changeFile(use fileUse, do func(projectfs.Target) error) error {

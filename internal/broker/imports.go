@@ -76,8 +76,8 @@ func (b *Broker) ReadDeclared(path string, limit policy.Size) ([]byte, error) {
 		return nil, err
 	}
 	data, err := b.disk().ReadFile(found.Path, limit)
-	admitted.countFile(0, len(data))
-	return data, admitted.finishFile(err)
+	admitted.addBytes(0, len(data))
+	return data, admitted.finish(err)
 }
 
 // ReadDotenv reads a manifest's dotenv file that is not the project's to offer.
@@ -99,5 +99,5 @@ func (s *Scope) ReadDotenv(path string) ([]byte, error) {
 }
 
 func (b *Broker) readTarget(target projectfs.Target) ([]byte, error) {
-	return target.ReadAll(b.memoryLimit())
+	return target.ReadAll(b.config.Limits.Memory)
 }

@@ -3,10 +3,12 @@ package broker
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/palisade-dev/palisade/internal/effectlog"
@@ -158,6 +160,25 @@ func (e *entry) update(change func(*policy.Effect)) {
 	if first && e.effect.BytesSent+e.effect.BytesReceived > 0 || before.Outcome != e.effect.Outcome || before.Status != e.effect.Status {
 		e.logResults(e.row)
 	}
+}
+
+// finish records how an operation failed, if it did, and returns err.
+func (e *entry) finish(err error) error {
+	if err != nil {
+		reason := err.Error()
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			reason = errno.Error()
+		}
+		e.update(func(effect *policy.Effect) { effect.Outcome, effect.Reason = policy.Failed, reason })
+	}
+	return err
+}
+
+func (e *entry) addBytes(sent, received int) {
+	e.update(func(effect *policy.Effect) {
+		effect.BytesSent += int64(sent)
+		effect.BytesReceived += int64(received)
+	})
 }
 
 // refold moves a changed effect to the row of its new like. A row that it had to

@@ -54,8 +54,8 @@ func isGlobal(address netip.Addr) bool {
 	return !slices.ContainsFunc(specialRanges(), func(block netip.Prefix) bool { return block.Contains(address) })
 }
 
-// isLoopback reports whether a canonical host is this machine, whatever a resolver would say.
-func isLoopback(host string) bool {
+// IsLoopback reports whether a canonical host is this machine, whatever a resolver would say.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }

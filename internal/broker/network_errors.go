@@ -25,11 +25,8 @@ func (e *NetError) Error() string { return e.Message }
 
 // describeFailure keeps none of err's chain, where a server's words could carry a secret.
 func (b *Broker) describeFailure(err error, out *outgoing) error {
-	if refusal, ok := errors.AsType[*policy.PermissionError](err); ok {
-		return refusal
-	}
-	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
-		return limit
+	if decided := ByPolicy(err); decided != nil {
+		return decided
 	}
 	if text := err.Error(); strings.Contains(text, "server response headers exceeded") || strings.Contains(text, "header list larger than") {
 		return &policy.LimitError{Limit: "reply header", Value: maxReplyHead.String()}

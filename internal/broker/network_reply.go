@@ -28,7 +28,7 @@ func (x *exchange) receive(wire *http.Response) (*http.Response, error) {
 		Header: wire.Header.Clone(), ContentLength: wire.ContentLength, Body: http.NoBody, Request: out.asked,
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body would be the bare connection
-		return nil, &NetError{Code: "UND_ERR_SOCKET", Message: "bad upgrade"}
+		return nil, &NetError{Code: codeProtocol, Message: "bad upgrade"}
 	}
 	scrubber := out.secrets.forReplies(out.host, out.port)
 	codings, unknown := contentCodings(response.Header)

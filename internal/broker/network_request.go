@@ -169,7 +169,7 @@ func (o *outgoing) bufferBody() (err error) {
 
 // hold counts memory that the host keeps for this request, since a scope can have thousands open.
 func (o *outgoing) hold(size int) error {
-	if limit := o.broker.memoryLimit(); size > 0 && o.usage.buffered.Add(int64(size)) > int64(limit) {
+	if limit := o.broker.config.Limits.Memory; size > 0 && o.usage.buffered.Add(int64(size)) > int64(limit) {
 		o.usage.buffered.Add(-int64(size))
 		return &policy.LimitError{Limit: "buffered requests", Value: limit.String(), Flag: "--max-memory"}
 	}

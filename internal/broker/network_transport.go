@@ -60,7 +60,7 @@ func (b *Broker) transportFor(address *url.URL, host string, port int) (*http.Tr
 		}
 		direct, proxied = n.secure.direct, n.secure.proxied
 	}
-	if proxy == nil || isLoopback(host) {
+	if proxy == nil || IsLoopback(host) {
 		return direct, nil
 	}
 	// A proxy may take these for its own machine without asking DNS.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/palisade-dev/palisade/internal/effectlog"
 	"github.com/palisade-dev/palisade/internal/rules"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -41,6 +42,11 @@ func (b *Broker) applyRules(effect policy.Effect, step string) *policy.Permissio
 	return nil
 }
 
+// remedy words a flag so that it can be pasted into a shell.
+func remedy(flag, value string) string { return "Grant it with " + flagFor(flag, value) + "." }
+
+func flagFor(flag, value string) string { return flag + " " + safetext.ShellWord(value) }
+
 // unlogged is the refusal of an effect that the log did not take.
 func (b *Broker) unlogged(effect policy.Effect, err error) *policy.PermissionError {
 	remedy := fmt.Sprintf("The effect log cannot be written: %v. Name a writable file with --effect-log.", err)
@@ -73,4 +79,15 @@ func (b *Broker) showRefusal(effect policy.Effect) {
 	default:
 		b.config.Notice("[realm] Refused at " + effect.Caller + ": " + effect.Reason)
 	}
+}
+
+// ByPolicy returns the refusal or the limit behind err, if there is one.
+func ByPolicy(err error) error {
+	if refusal, ok := errors.AsType[*policy.PermissionError](err); ok {
+		return refusal
+	}
+	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
+		return limit
+	}
+	return nil
 }

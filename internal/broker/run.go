@@ -60,7 +60,7 @@ func (s *Scope) Start(command Command) (*Process, error) {
 	}
 	process, err := spawn(command, env)
 	if err != nil {
-		return nil, admitted.finishFile(err)
+		return nil, admitted.finish(err)
 	}
 	process.masks = s.broker.masksWith(taken)
 	return process, nil
@@ -163,6 +163,6 @@ func (s *Scope) CallTool(id string, argumentSize int, call func() (string, error
 		return "", err
 	}
 	result, err := call()
-	admitted.countFile(argumentSize, len(result))
-	return result, admitted.finishFile(err)
+	admitted.addBytes(argumentSize, len(result))
+	return result, admitted.finish(err)
 }

@@ -133,4 +133,4 @@ func (p *Process) Exit() string { return p.cmd.ProcessState.String() }
 func (p *Process) Redact(text string) string { return p.masks.text(text) }
 
 // RedactJSON applies Redact to every string and key of a value.
-func (p *Process) RedactJSON(value jsonv.Value) jsonv.Value { return p.masks.json(value, nil) }
+func (p *Process) RedactJSON(value jsonv.Value) jsonv.Value { return p.masks.json(value) }

@@ -93,7 +93,7 @@ func (o *outgoing) allow(s *secret, in, use string) *policy.PermissionError {
 	switch {
 	case !policy.MatchHost(s.Hosts, o.host, o.port):
 		return &policy.PermissionError{Action: "send the secret " + s.name + " to " + grant, Remedy: "Grant it with --allow-secret " + s.name + "=" + grant + "."}
-	case o.url.Scheme != "https" && !isLoopback(o.host):
+	case o.url.Scheme != "https" && !IsLoopback(o.host):
 		return &policy.PermissionError{Action: "send the secret " + s.name + " over plain HTTP", Remedy: "Use https, or give code the value with --reveal-secret " + s.name + "."}
 	case in != inAuthentication && !slices.Contains(s.In, in):
 		return s.needsPlace(in, use)

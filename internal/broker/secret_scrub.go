@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/palisade-dev/palisade/loader/jsonv"
 )
 
 // scrubber finds secrets in text. Encodings that depend only on the value, such as base64, are needles.
@@ -105,19 +107,26 @@ func (u *unescaped) sourceEnd(at int) int {
 // pieceSize is how much of a long text is searched at a time.
 const pieceSize = 8 * chunkSize
 
-// text masks a whole text. It works in pieces, so that its memory does not grow with the text's escapes.
-func (sc *scrubber) text(text string) string {
+// text masks a whole text.
+func (sc *scrubber) text(text string) string { return sc.mask(text, nil) }
+
+// mask is text, and tells met, if not nil, of each secret that it finds. It works in
+// pieces, so that its memory does not grow with the text's escapes.
+func (sc *scrubber) mask(text string, met func(*secret)) string {
 	if sc == nil || len(text) < minSecretSize {
 		return text
 	}
 	var clean strings.Builder
-	stream := scrubStream{scrubber: sc}
+	stream := scrubStream{scrubber: sc, met: met}
 	for ; len(text) > pieceSize; text = text[pieceSize:] {
 		clean.Write(stream.next([]byte(text[:pieceSize]), false))
 	}
 	clean.Write(stream.next([]byte(text), true))
 	return clean.String()
 }
+
+// json masks every string and key of a value.
+func (sc *scrubber) json(value jsonv.Value) jsonv.Value { return value.Rewrite(sc.text, sc.text) }
 
 // inHeaderName ignores case, which a header's name loses on its way.
 func (sc *scrubber) inHeaderName(name string) bool {

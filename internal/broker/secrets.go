@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/url"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -183,140 +181,4 @@ func decodeText(content []byte) []byte {
 		return content
 	}
 	return text
-}
-
-// SigningKey returns the bytes to use as a key for signing: key itself, with any placeholder in it
-// replaced by its value if the policy says `in: [sign]`. The result must never reach the guest.
-func (s *Scope) SigningKey(key []byte) ([]byte, error) {
-	if stage := s.broker.stage; stage != nil {
-		stage.Compute(s.site(), key, true)
-	}
-	var used []*secret
-	signingKey, refusal := s.broker.secrets.current().fill(key, "a signing key", verbatim, func(found *secret) *policy.PermissionError {
-		if !slices.Contains(used, found) {
-			used = append(used, found)
-		}
-		if !slices.Contains(found.In, policy.InSign) {
-			return found.needsPlace(policy.InSign, "a signing key")
-		}
-		return nil
-	})
-	if refusal != nil {
-		return nil, s.refuseSecret("sign", refusal)
-	}
-	for _, found := range used {
-		if _, err := s.admit(policy.Effect{Kind: policy.KindSecret, Target: found.name, Method: "sign"}, nil); err != nil {
-			return nil, err
-		}
-	}
-	return signingKey, nil
-}
-
-// FindPlaceholder returns a short part of data that holds a placeholder, or nil. It stays fast
-// on bulk data, in which it looks only for the plain form, and only at the first candidate.
-func (b *Broker) FindPlaceholder(data []byte) []byte {
-	const bulk = 4 << 10
-	if b.stage != nil && b.stage.HoldsSecret(data) {
-		return data
-	}
-	set := b.secrets.current()
-	if set == nil || !set.anyOpaque {
-		return nil
-	}
-	if len(data) > bulk {
-		start := bytes.Index(data, []byte(tokenStart))
-		if start < 0 {
-			return nil
-		}
-		data = data[start:min(start+bulk, len(data))]
-	}
-	if set.placeholderIn(data) == nil {
-		return nil
-	}
-	return data
-}
-
-// RefusePlaceholder refuses data that holds a placeholder, since computing with one would quietly give
-// a wrong result. use completes "Not allowed to use the secret X in …", such as "a hash".
-func (s *Scope) RefusePlaceholder(use string, data []byte) error {
-	if stage := s.broker.stage; stage != nil {
-		stage.Compute(s.site(), data, false)
-	}
-	if found := s.broker.secrets.current().placeholderIn(data); found != nil {
-		return s.refuseSecret("compute", &secretRefusal{found, found.needsValue(use)})
-	}
-	return nil
-}
-
-func (s *Scope) refuseSecret(method string, refusal *secretRefusal) error {
-	_, err := s.admit(policy.Effect{Kind: policy.KindSecret, Target: refusal.secret.name, Method: method}, refusal.PermissionError)
-	return err
-}
-
-// Redact masks every secret's value in text, revealed or not, plain or encoded.
-func (b *Broker) Redact(text string) string {
-	if set := b.secrets.current(); set != nil {
-		return set.forRecords().text(text)
-	}
-	return text
-}
-
-// RedactJSON applies Redact to every string and key of a value.
-func (b *Broker) RedactJSON(value jsonv.Value) jsonv.Value {
-	if set := b.secrets.current(); set != nil {
-		return set.forRecords().json(value, nil)
-	}
-	return value
-}
-
-// RedactOutput is RedactJSON for a step's output. Later steps get the mask in place of their data,
-// so the operator is told.
-func (b *Broker) RedactOutput(value jsonv.Value) jsonv.Value {
-	set := b.secrets.current()
-	if set == nil {
-		return value
-	}
-	return set.forRecords().json(value, func(text string) {
-		stream := scrubStream{scrubber: set.forRecords(), met: b.showMasked}
-		for piece := range slices.Chunk([]byte(text), pieceSize) {
-			stream.next(piece, false)
-		}
-		stream.next(nil, true)
-	})
-}
-
-func (b *Broker) showMasked(s *secret) {
-	if _, told := b.shown.masked.LoadOrStore(s.name, true); !told && b.config.Notice != nil {
-		b.config.Notice("[realm] A result holds the value of the secret " + s.name + ", so the record and later steps have " + redacted +
-			" in its place. If it is only a setting, write it in realm.yaml itself.")
-	}
-}
-
-// json masks every string and key of a value. onMask, if not nil, gets each one that changes.
-func (sc *scrubber) json(value jsonv.Value, onMask func(text string)) jsonv.Value {
-	mask := func(text string) string {
-		masked := sc.text(text)
-		if onMask != nil && masked != text {
-			onMask(text)
-		}
-		return masked
-	}
-	switch value.Kind() {
-	case jsonv.KindString:
-		return jsonv.String(mask(value.Text()))
-	case jsonv.KindArray:
-		items := slices.Clone(value.Items())
-		for i, item := range items {
-			items[i] = sc.json(item, onMask)
-		}
-		return jsonv.Array(items...)
-	case jsonv.KindObject:
-		var fields []jsonv.Field
-		for key, item := range value.All() {
-			fields = append(fields, jsonv.F(mask(key), sc.json(item, onMask)))
-		}
-		return jsonv.Object(fields...)
-	default:
-		return value
-	}
 }

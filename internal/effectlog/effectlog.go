@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -186,7 +187,7 @@ func (l *Log) Sync() error {
 		}
 	}
 	if l.synced == 0 {
-		syncFolder(filepath.Dir(l.path))
+		outfile.SyncFolder(filepath.Dir(l.path))
 	}
 	l.synced = written
 	return nil
@@ -196,12 +197,4 @@ func (l *Log) state() (*os.File, int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.file, l.written
-}
-
-// syncFolder makes a new file's name durable, on the systems that can.
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/palisade-dev/palisade/internal/broker"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
@@ -175,11 +176,7 @@ func (c *client) quote(text string) string {
 			text = body.String()
 		}
 	}
-	text = strings.Join(strings.Fields(c.withoutKey(text)), " ")
-	if len(text) > maxErrorText {
-		text = strings.ToValidUTF8(text[:maxErrorText], "") + "…"
-	}
-	return text
+	return safetext.Cut(strings.Join(strings.Fields(c.withoutKey(text)), " "), maxErrorText, "…")
 }
 
 func (c *client) withoutKey(text string) string {

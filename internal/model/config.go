@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
 
+	"github.com/palisade-dev/palisade/internal/broker"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -99,7 +99,7 @@ func (c Config) base(provider, home, key string) (*url.URL, error) {
 		return nil, fmt.Errorf("%s must be an http or https URL, such as http://127.0.0.1:8099/v1.", source)
 	case base.User != nil:
 		return nil, fmt.Errorf("%s must not hold a user name or a password.", source)
-	case !issuedByProvider(key) || isLoopback(base.Hostname()):
+	case !issuedByProvider(key) || broker.IsLoopback(base.Hostname()):
 		return base, nil
 	case base.Scheme != "https":
 		return nil, fmt.Errorf("%s would send %s to %s unencrypted. Use https, or a key of that server's own.",
@@ -119,9 +119,4 @@ func issuedByProvider(key string) bool {
 		}
 	}
 	return strings.Contains(key, "T3BlbkFJ") // "OpenAI" in base64, which its older keys hold too
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }

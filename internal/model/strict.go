@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/palisade-dev/palisade/engine/record"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 )
@@ -43,12 +45,7 @@ func (c *conversation) planStrict(rules func(survey) verdict, obstacle string) {
 }
 
 func (c *conversation) enforcing() bool {
-	for _, tool := range c.offers {
-		if tool.strict {
-			return true
-		}
-	}
-	return c.strict.Sent
+	return c.strict.Sent || slices.ContainsFunc(c.offers, func(tool offer) bool { return tool.strict })
 }
 
 func (c *conversation) giveUpStrict(reason, apiMessage string) {

@@ -40,8 +40,8 @@ type Toolbox struct {
 	spent, fannedOut int
 }
 
-// ErrNoCallsLeft refuses a call past max_tool_calls or max_fan_out.
-var ErrNoCallsLeft = errors.New("the step's budget of tool calls is spent")
+// errNoCallsLeft refuses a call past max_tool_calls or max_fan_out.
+var errNoCallsLeft = errors.New("the step's budget of tool calls is spent")
 
 // Exhausted reports whether no further call will be made.
 func (b *Toolbox) Exhausted() bool {
@@ -51,7 +51,7 @@ func (b *Toolbox) Exhausted() bool {
 // Call calls the tool with that ID. An error is for the model to read, unless ctx has ended.
 func (b *Toolbox) Call(ctx context.Context, id string, args jsonv.Value) (string, error) {
 	if b.Exhausted() {
-		return "", ErrNoCallsLeft
+		return "", errNoCallsLeft
 	}
 	b.spent++
 	at := slices.IndexFunc(b.Tools, func(t Tool) bool { return t.ID() == id })

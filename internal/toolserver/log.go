@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -62,9 +63,4 @@ func (l *log) line(text string) {
 	l.show(text)
 }
 
-func cut(text string) string {
-	if len(text) > maxText {
-		return strings.ToValidUTF8(text[:maxText], "") + "…[truncated]"
-	}
-	return text
-}
+func cut(text string) string { return safetext.Cut(text, maxText, "…[truncated]") }

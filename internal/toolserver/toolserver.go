@@ -141,7 +141,7 @@ func (s *Servers) Close() {
 }
 
 func failure(code, format string, args ...any) error {
-	return &engine.Error{Message: fmt.Sprintf(format, args...), Code: code, Category: "ENGINE", AgentAction: "stop"}
+	return &engine.Error{Message: fmt.Sprintf(format, args...), Code: code, Category: "ENGINE", AgentAction: engine.ActionStop}
 }
 
 func listing(tools map[string]model.Tool) string {

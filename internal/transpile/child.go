@@ -8,6 +8,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/palisade-dev/palisade/internal/isolate"
+	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
@@ -75,10 +76,7 @@ func compile(in Input) reply {
 }
 
 func syntaxError(in Input, message api.Message) *SyntaxError {
-	invalid := &SyntaxError{Path: in.Path, Line: 1, Column: 1, Reason: message.Text}
-	if len(invalid.Reason) > maxReason {
-		invalid.Reason = strings.ToValidUTF8(invalid.Reason[:maxReason], "") + "…"
-	}
+	invalid := &SyntaxError{Path: in.Path, Line: 1, Column: 1, Reason: safetext.Cut(message.Text, maxReason, "…")}
 	at := message.Location
 	if at == nil {
 		return invalid

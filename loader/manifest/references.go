@@ -50,28 +50,10 @@ func Names(references []Reference) (names []string) {
 
 // Fill returns the entry's config with each reference replaced by the text for its name.
 func (e Entry) Fill(texts map[string]string) jsonv.Value {
-	return fill(e.Config.Or(jsonv.Object()), func(name string) string { return texts[name] })
-}
-
-func fill(value jsonv.Value, lookup func(name string) string) jsonv.Value {
-	switch value.Kind() {
-	case jsonv.KindString:
-		text, _ := expand(value.Text(), lookup)
-		return jsonv.String(text)
-	case jsonv.KindArray:
-		items := make([]jsonv.Value, len(value.Items()))
-		for i, item := range value.Items() {
-			items[i] = fill(item, lookup)
-		}
-		return jsonv.Array(items...)
-	case jsonv.KindObject:
-		fields := make([]jsonv.Field, len(value.Fields()))
-		for i, field := range value.Fields() {
-			fields[i] = jsonv.F(field.Key, fill(field.Value, lookup))
-		}
-		return jsonv.Object(fields...)
-	}
-	return value
+	return e.Config.Or(jsonv.Object()).Rewrite(func(text string) string {
+		filled, _ := expand(text, func(name string) string { return texts[name] })
+		return filled
+	}, nil)
 }
 
 // expand replaces references and turns $$ into $. It stops at a malformed reference, and returns that.

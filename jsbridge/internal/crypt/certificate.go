@@ -36,10 +36,10 @@ func parseCertificate(data []byte) (*x509.Certificate, error) {
 
 // describeCertificate returns a certificate's fields, written as Node writes them.
 func describeCertificate(c op.Context, args op.Args) (sandbox.Value, error) {
-	if err := op.RefusePlaceholder(c, "a certificate", bytesAt(args, 0)); err != nil {
+	if err := op.RefusePlaceholder(c, "a certificate", args.Data(0)); err != nil {
 		return nil, err
 	}
-	certificate, err := parseCertificate(bytesAt(args, 0))
+	certificate, err := parseCertificate(args.Data(0))
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func alternativeNames(extension []byte) string {
 
 // certificateSignedBy takes a certificate, and the material of a public key.
 func certificateSignedBy(c op.Context, args op.Args) (sandbox.Value, error) {
-	certificate, err := parseCertificate(bytesAt(args, 0))
+	certificate, err := parseCertificate(args.Data(0))
 	if err != nil {
 		return nil, err
 	}

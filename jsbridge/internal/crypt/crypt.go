@@ -85,14 +85,6 @@ func checkSize(c op.Context, size int) error {
 	return nil
 }
 
-// bytesAt returns an argument that may be bytes or text.
-func bytesAt(args op.Args, i int) []byte {
-	if text := args.String(i); text != "" {
-		return []byte(text)
-	}
-	return args.Bytes(i)
-}
-
 // encoded spares the commonest calls from loading Buffer. Other encodings are the guest's job.
 func encoded(data []byte, encoding string) sandbox.Value {
 	switch encoding {
@@ -109,7 +101,7 @@ func encoded(data []byte, encoding string) sandbox.Value {
 func failure(code, message string) error { return op.Throw("Error", code, message) }
 
 func unsupported(c op.Context, format string, args ...any) error {
-	return failure("ERR_NOT_SUPPORTED", fmt.Sprintf(format, args...)+" is not supported in the sandbox. Called from "+c.Caller()+".")
+	return op.Unsupported(c, fmt.Sprintf(format, args...))
 }
 
 func random(c op.Context, args op.Args) (sandbox.Value, error) {

@@ -24,7 +24,7 @@ const (
 
 // derivationInputs returns the secret and the salt, which come first, after checking the key's length, which is third.
 func derivationInputs(c op.Context, args op.Args) (secret, salt []byte, err error) {
-	secret, salt = bytesAt(args, 0), bytesAt(args, 1)
+	secret, salt = args.Data(0), args.Data(1)
 	if policy.Size(max(len(secret), len(salt))) > maxDerivationInput {
 		return nil, nil, &policy.LimitError{Limit: "password and salt size", Value: maxDerivationInput.String()}
 	}
@@ -82,7 +82,7 @@ func deriveHKDF(c op.Context, args op.Args) (sandbox.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := bytesAt(args, 4)
+	info := args.Data(4)
 	if len(info) > 1024 {
 		return nil, op.Throw("RangeError", "ERR_OUT_OF_RANGE", `The value of "info" is out of range. It must not contain more than 1024 bytes.`)
 	}

@@ -101,7 +101,7 @@ func resume(c op.Context, args op.Args) (io.Writer, error) {
 			return nil, err
 		}
 	}
-	return digest, feed(c, digest, bytesAt(args, 2))
+	return digest, feed(c, digest, args.Data(2))
 }
 
 // absorb takes resume's arguments, and returns the new state.
@@ -152,8 +152,8 @@ func authenticate(c op.Context, args op.Args) (sandbox.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := bytesAt(args, 1)
-	data := bytesAt(args, 2)
+	key := args.Data(1)
+	data := args.Data(2)
 	key, err = op.SigningKey(c, key)
 	if err != nil {
 		return nil, err

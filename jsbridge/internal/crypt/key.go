@@ -155,7 +155,7 @@ func loadSigningKey(c op.Context, text, passphrase []byte) (key, error) {
 
 // publicKey takes material, and describes its public half.
 func publicKey(c op.Context, args op.Args) (sandbox.Value, error) {
-	k, err := loadSigningKey(c, bytesAt(args, 0), nil)
+	k, err := loadSigningKey(c, args.Data(0), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -37,13 +37,13 @@ func passphraseAt(c op.Context, args op.Args, i int) ([]byte, error) {
 	if !args.Has(i) {
 		return nil, nil
 	}
-	passphrase := append([]byte{}, bytesAt(args, i)...)
+	passphrase := append([]byte{}, args.Data(i)...)
 	return passphrase, op.RefusePlaceholder(c, "a passphrase", passphrase)
 }
 
 // readKey takes data, its format, its structure or curve, and a passphrase.
 func readKey(c op.Context, args op.Args) (sandbox.Value, error) {
-	data, format, structure := bytesAt(args, 0), args.String(1), args.String(2)
+	data, format, structure := args.Data(0), args.String(1), args.String(2)
 	if err := checkKeyInput(data); err != nil {
 		return nil, err
 	}

@@ -40,8 +40,8 @@ type signing struct {
 
 // newSigning takes material, a hash's name, data, RSA's padding and salt length, and whether ECDSA is of fixed width.
 func newSigning(c op.Context, args op.Args) (s signing, err error) {
-	material := bytesAt(args, 0)
-	hashName, data := args.String(1), bytesAt(args, 2)
+	material := args.Data(0)
+	hashName, data := args.String(1), args.Data(2)
 	if s.key, err = loadSigningKey(c, material, nil); err != nil {
 		return s, err
 	}

@@ -29,7 +29,7 @@ func Operations() op.Table {
 		}),
 		"disk.readRest": onFile("read", func(s *broker.Scope, file broker.Handle, _ op.Args) (sandbox.Value, error) { return file.ReadAll(s) }),
 		"disk.write": onFile("write", func(s *broker.Scope, file broker.Handle, args op.Args) (sandbox.Value, error) {
-			data := content(args, 1)
+			data := args.Data(1)
 			return len(data), file.Write(s, data, position(args, 2))
 		}),
 		"disk.fstat": onFile("fstat", func(s *broker.Scope, file broker.Handle, _ op.Args) (sandbox.Value, error) {
@@ -53,7 +53,7 @@ func Operations() op.Table {
 			return nil, s.Access(path, uint32(args.Int(1)&7))
 		}),
 		"disk.writeFile": onPath("open", func(s broker.Disk, path string, args op.Args) (sandbox.Value, error) {
-			return nil, s.WriteFile(path, content(args, 1), openFlags(args.Int(2)), permissions(args, 3))
+			return nil, s.WriteFile(path, args.Data(1), openFlags(args.Int(2)), permissions(args, 3))
 		}),
 		"disk.mkdir": onPath("mkdir", func(s broker.Disk, path string, args op.Args) (sandbox.Value, error) {
 			return nil, s.MakeDir(path, permissions(args, 1))
@@ -151,10 +151,3 @@ func openFlags(linux int) (flags int) {
 }
 
 func permissions(args op.Args, i int) fs.FileMode { return fs.FileMode(args.Int(i) & 0o777) }
-
-func content(args op.Args, i int) []byte {
-	if text := args.String(i); text != "" {
-		return []byte(text)
-	}
-	return args.Bytes(i)
-}

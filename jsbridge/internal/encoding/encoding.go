@@ -47,7 +47,7 @@ func whole(c op.Context, args op.Args) (sandbox.Value, error) {
 		return nil, err
 	}
 	if args.String(0) == "iso-2022-jp" {
-		return nil, op.Throw("Error", "ERR_NOT_SUPPORTED", "TextDecoder cannot stream iso-2022-jp, whose chunks depend on each other. Called from "+c.Caller())
+		return nil, op.Throw("Error", "ERR_NOT_SUPPORTED", "TextDecoder cannot stream iso-2022-jp, whose chunks depend on each other."+op.CalledFrom(c))
 	}
 	data, decoder, discard := args.Bytes(1), found.NewDecoder(), make([]byte, 32<<10)
 	for at := 0; ; {

@@ -55,15 +55,12 @@ func (x *exchange) Close() error {
 
 // send takes a head as JSON, and a body: text, bytes, or the handle of an upload.
 func send(c op.Context, args op.Args) (sandbox.Value, error) {
-	x := &exchange{limits: c.Limits(), body: args.Bytes(1)}
+	x := &exchange{limits: c.Limits(), body: args.Data(1)}
 	if len(args.String(0)) > int(maxHead) {
 		return nil, op.Throw("RangeError", "ERR_OUT_OF_RANGE", "A request's URL and headers exceed the limit of "+maxHead.String())
 	}
 	if err := json.Unmarshal([]byte(args.String(0)), &x.head); err != nil {
 		return nil, err
-	}
-	if text := args.String(1); text != "" {
-		x.body = []byte(text)
 	}
 	x.transport = c.Effects()
 	start := c.StartRequest

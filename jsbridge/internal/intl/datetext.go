@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/palisade-dev/palisade/internal/jstext"
 )
 
 // This file reads a date's text as Node does. The standard covers only the ISO form, and engines differ on the rest.
@@ -64,9 +65,7 @@ func (d *dateText) next() rune {
 	return r
 }
 
-func isBlank(r rune) bool { return unicode.IsSpace(r) && r != 0x85 || r == 0xfeff }
-
-func inWord(r rune) bool { return r >= 'A' && !isBlank(r) }
+func inWord(r rune) bool { return r >= 'A' && !jstext.IsSpace(r) }
 
 // read takes as much of the ISO form as there is, and then whatever follows it.
 func (d *dateText) read() bool {
@@ -158,7 +157,7 @@ func (d *dateText) readNumber() bool {
 		d.zoneMinutes = n
 	case fitsClock:
 		d.endClock(n)
-		return d.rest == "" || isBlank(d.next()) || strings.ContainsRune("+-zZ", d.next())
+		return d.rest == "" || jstext.IsSpace(d.next()) || strings.ContainsRune("+-zZ", d.next())
 	default:
 		d.day = append(d.day, n)
 		d.skip("-")

@@ -41,11 +41,7 @@ func Operations() op.Table {
 		table[name] = func(c op.Context, args op.Args) (sandbox.Value, error) {
 			value, err := run(c, args)
 			if lack, ok := errors.AsType[unsupported](err); ok {
-				message := string(lack) + " is not supported in the sandbox."
-				if caller := c.Caller(); caller != "" {
-					message += " Called from " + caller + "."
-				}
-				return nil, op.Throw("Error", "ERR_NOT_SUPPORTED", message)
+				return nil, op.Unsupported(c, string(lack))
 			}
 			return value, err
 		}
@@ -181,17 +177,17 @@ func (p parts) text() sandbox.Value {
 }
 
 func (p parts) json() sandbox.Value {
-	items := make([]string, len(p))
+	items := make([]jsonv.Value, len(p))
 	for i, one := range p {
 		fields := []jsonv.Field{textField("type", one.kind), textField("value", one.value)}
 		if one.unit != "" {
 			fields = append(fields, textField("unit", one.unit))
 		}
-		items[i] = jsonv.Object(fields...).String()
+		items[i] = jsonv.Object(fields...)
 	}
-	return sandbox.JSON("[" + strings.Join(items, ",") + "]")
+	return sandbox.JSON(jsonv.Array(items...).String())
 }
 
 func textField(name, value string) jsonv.Field { return jsonv.F(name, jsonv.String(value)) }
 
-func intField(name string, value int) jsonv.Field { return jsonv.F(name, jsonv.Number(float64(value))) }
+func intField(name string, value int) jsonv.Field { return jsonv.F(name, jsonv.Int(value)) }

@@ -1,6 +1,7 @@
 package intl
 
 import (
+	"cmp"
 	"embed"
 	"maps"
 	"slices"
@@ -50,10 +51,7 @@ func (t table) under(prefix string) (names []string) {
 
 // counted returns the text under prefix for a plural form.
 func (t table) counted(prefix, form string) string {
-	if text := t[prefix+form]; text != "" {
-		return text
-	}
-	return t[prefix+"other"]
+	return cmp.Or(t[prefix+form], t[prefix+"other"])
 }
 
 // fill puts values in the places {0}, {1} and {2} of a pattern.

@@ -29,6 +29,14 @@ func (a Args) String(i int) string { return at[string](a, i) }
 // Bytes returns a Uint8Array argument, which is a copy.
 func (a Args) Bytes(i int) []byte { return at[[]byte](a, i) }
 
+// Data returns an argument that may be bytes or text.
+func (a Args) Data(i int) []byte {
+	if text := a.String(i); text != "" {
+		return []byte(text)
+	}
+	return a.Bytes(i)
+}
+
 // Bool returns a boolean argument.
 func (a Args) Bool(i int) bool { return at[bool](a, i) }
 
@@ -70,4 +78,17 @@ func (e Exception) Throw() error {
 // Throw returns the error that raises an exception with one of Node's codes.
 func Throw(name, code, message string) error {
 	return Exception{Name: name, Message: message, Properties: map[string]any{"code": code}}.Throw()
+}
+
+// Unsupported returns the error for something that Node can do and the sandbox cannot.
+func Unsupported(c Context, what string) error {
+	return Throw("Error", "ERR_NOT_SUPPORTED", what+" is not supported in the sandbox."+CalledFrom(c))
+}
+
+// CalledFrom returns a sentence to end a message with, if the project's code is on the stack.
+func CalledFrom(c Context) string {
+	if caller := c.Caller(); caller != "" {
+		return " Called from " + caller + "."
+	}
+	return ""
 }

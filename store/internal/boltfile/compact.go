@@ -10,6 +10,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/store/internal/oslock"
 )
 
@@ -91,7 +92,7 @@ func replace(t *turn, path, copyPath string, old fs.FileInfo) (size int64, err e
 	if err := os.Rename(copyPath, path); err != nil {
 		return 0, err
 	}
-	syncFolder(filepath.Dir(path))
+	outfile.SyncFolder(filepath.Dir(path))
 	return size, nil
 }
 

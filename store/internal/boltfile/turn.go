@@ -11,6 +11,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	berrors "go.etcd.io/bbolt/errors"
 
+	"github.com/palisade-dev/palisade/internal/outfile"
 	"github.com/palisade-dev/palisade/store/internal/oslock"
 )
 
@@ -117,7 +118,7 @@ func (f *File) open(t *turn, mode oslock.Mode) (err error) {
 	var systemErr *fs.PathError
 	switch {
 	case err == nil && size == 0:
-		syncFolder(filepath.Dir(f.path))
+		outfile.SyncFolder(filepath.Dir(f.path))
 	case err != nil && size > 0 && size < int64(2*os.Getpagesize()) && !errors.As(err, &systemErr):
 		return berrors.ErrInvalid
 	}
@@ -137,17 +138,8 @@ func (f *File) create() error {
 	if err := db.Close(); err != nil {
 		return err
 	}
-	defer syncFolder(filepath.Dir(f.path))
+	defer outfile.SyncFolder(filepath.Dir(f.path))
 	return os.Rename(f.copyPath(), f.path)
-}
-
-// syncFolder makes a new file's name as durable as its content, on the systems
-// that need and allow it.
-func syncFolder(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
 }
 
 // end cannot lose anything: every commit was synced as it was made.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/palisade-dev/palisade/internal/safetext"
 )
 
 const (
@@ -40,10 +42,7 @@ type values []value
 var unknown = values{{}}
 
 func text(s string) value {
-	if len(s) > maxText {
-		s = strings.ToValidUTF8(s[:maxText], "") + hole
-	}
-	return value{kind: textKind, text: s}
+	return value{kind: textKind, text: safetext.Cut(s, maxText, hole)}
 }
 
 func reference(path string) value { return value{kind: referenceKind, text: path} }
