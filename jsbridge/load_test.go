@@ -73,7 +73,7 @@ func TestCacheFollowsEditsAndSurvivesDamage(t *testing.T) {
 		expect(t, p.run(), value)
 	}
 	for _, kind := range []string{imageEntries, loadEntries} {
-		entries, _ := filepath.Glob(filepath.Join(p.options.Cache, "slots", "*", "*", kind))
+		entries, _ := filepath.Glob(filepath.Join(p.options.Cache, "slots", "*", "*", kind+".*"))
 		if len(entries) != 1 {
 			t.Fatalf("%s entries: %v", kind, entries)
 		}

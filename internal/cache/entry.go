@@ -12,15 +12,15 @@ import (
 	"syscall"
 )
 
-// unfinished starts the name of an entry that is still being written.
-const unfinished = "new-"
+// ending marks an entry's file. It changes with the layout, so that what another release wrote is never taken for damage.
+const ending = ".v1"
 
 // Get returns an entry, if it is there and whole.
 func (d Dir) Get(kind, key string) ([]byte, bool) {
 	if d == "" {
 		return nil, false
 	}
-	path := filepath.Join(string(d), kind, key)
+	path := filepath.Join(string(d), kind, key+ending)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, false
@@ -39,7 +39,7 @@ func (d Dir) Put(kind, key string, data []byte) {
 		return
 	}
 	// A read-only or missing home is a usual way to run, and not worth a word.
-	err := write(filepath.Join(string(d), kind, key), data)
+	err := write(filepath.Join(string(d), kind, key+ending), data)
 	if cause, _ := errors.AsType[syscall.Errno](err); cause == syscall.ENOSPC || cause == syscall.EDQUOT {
 		report("The cache in '%s' cannot be written (%v). Only time is lost.", d, cause)
 	}
@@ -49,7 +49,7 @@ func write(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), unfinished)
+	file, err := os.CreateTemp(filepath.Dir(path), "new-")
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func FuzzDamagedEntry(f *testing.F) {
 		if got, found := dir.Get("kind", "key"); !found || !bytes.Equal(got, data) {
 			t.Fatalf("it was read back as %q, %v", got, found)
 		}
-		path := filepath.Join(string(dir), "kind", "key")
+		path := filepath.Join(string(dir), "kind", "key"+ending)
 		stored, err := os.ReadFile(path)
 		if err == nil {
 			copy(stored[int(at)%len(stored):], damage)

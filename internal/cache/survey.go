@@ -14,7 +14,7 @@ type Survey struct {
 	Shared  string // a file or folder that every user may write, if there is one
 }
 
-// Survey reads every entry.
+// Survey reads every entry. Other files are only counted.
 func (d Dir) Survey() (s Survey) {
 	_ = filepath.WalkDir(string(d)+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -27,9 +27,11 @@ func (d Dir) Survey() (s Survey) {
 		if info.Mode()&0o002 != 0 {
 			s.Shared = path
 		}
-		if !info.IsDir() && !strings.HasPrefix(entry.Name(), unfinished) {
+		if !info.IsDir() {
 			s.Files, s.Size = s.Files+1, s.Size+info.Size()
-			if _, whole := Dir(filepath.Dir(path)).Get("", entry.Name()); !whole {
+		}
+		if key, isEntry := strings.CutSuffix(entry.Name(), ending); isEntry && !info.IsDir() {
+			if _, whole := Dir(filepath.Dir(path)).Get("", key); !whole {
 				s.Damaged = append(s.Damaged, path)
 			}
 		}
