@@ -65,9 +65,12 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 func (a *app) completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	usage, _, _ := strings.Cut(cmd.Use, "--")
 	names := strings.FieldsFunc(usage, func(r rune) bool { return strings.ContainsRune(" ()[]|", r) })[1:]
+	if slices.Contains(names, "PATH...") {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
 	if len(args) < len(names) {
 		switch name := names[len(args)]; {
-		case name == "PATH":
+		case slices.Contains([]string{"PATH", "FILE", "FROM", "TO"}, name):
 			return nil, cobra.ShellCompDirectiveDefault
 		case name == "KIND":
 			return fixed("handler", "adapter", "processor").complete(cmd, args, typed)
