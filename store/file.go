@@ -58,7 +58,7 @@ func NewFile(path string, patience time.Duration) *File {
 }
 
 // Files returns the paths that belong to a store at path: its file, and its folder of locks.
-func Files(path string) []string { return []string{path, path + ".locks"} }
+func Files(path string) []string { return []string{path, boltfile.New(path, format, 0).LockDir()} }
 
 // String returns the file's path.
 func (s *File) String() string { return s.file.Path() }

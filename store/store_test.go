@@ -255,3 +255,15 @@ func BenchmarkBareCommit(b *testing.B) {
 	}
 	must(b, db.Close())
 }
+
+func TestFilesNamesTheLocksOfAStoreBehindALink(t *testing.T) {
+	target, link := filepath.Join(t.TempDir(), "runs.bolt"), filepath.Join(t.TempDir(), "link.bolt")
+	must(t, os.WriteFile(target, nil, 0o600))
+	must(t, os.Symlink(target, link))
+	s := store.NewFile(link, store.DefaultPatience)
+	defer s.Close()
+	id, err := s.DriverID(t.Context())
+	must(t, err)
+	_, err = os.Stat(filepath.Join(store.Files(link)[1], "driver-"+id))
+	must(t, err)
+}

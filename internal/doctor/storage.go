@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/palisade-dev/palisade/internal/english"
 	"github.com/palisade-dev/palisade/internal/report"
@@ -37,7 +38,7 @@ func (e *exam) storeFile(ctx context.Context, runs store.Store) {
 		e.ok("%s (%s) opens, and has this version's format. %s", path, report.Size(info.Size()), deeperCheck)
 	}
 	const otherwise = "or name another store with --store"
-	if e.writable(Problem, path, otherwise) && e.writable(Problem, path+".locks", otherwise) {
+	if !slices.ContainsFunc(store.Files(path), func(file string) bool { return !e.writable(Problem, file, otherwise) }) {
 		e.room(Problem, path)
 	}
 	e.guarded(path)
