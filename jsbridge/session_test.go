@@ -49,6 +49,18 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestResultsUseTheDateMethodsThatCodeInstalls(t *testing.T) {
+	for change, want := range map[string]string{
+		`Date.prototype.toJSON = () => 1`:                                                 `[1]`,
+		`Date.prototype.toISOString = () => 2`:                                            `[2]`,
+		`Date.prototype.valueOf = () => NaN`:                                              `[null]`,
+		`Object.defineProperty(Date.prototype, Symbol.toPrimitive, { value: () => NaN })`: `[null]`,
+		`delete Date.prototype.toJSON`:                                                    `[{}]`,
+	} {
+		expect(t, handlerProject(t, change, `return { data: [new Date(0)] }`).run(), want)
+	}
+}
+
 func TestOutputLimitCountsTheTextOfAResult(t *testing.T) {
 	const item = `{"é\n":[1.5,"\u0000😀\ud83d"]}`
 	p := handlerProject(t, "", `const data = Array(100).fill(`+item+`); return { data: params.asText ? { toJSON: () => data } : data, warn: params.warn }`)

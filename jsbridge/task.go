@@ -48,14 +48,12 @@ type task struct {
 	idleSince time.Time
 
 	settled bool
-	output  string // JSON text, or empty
-	rest    string // JSON text of what else the result says, or empty
-	// plain stands in for output when the host could read the value itself. Its text is at most plainBound.
-	plain      jsonv.Value
-	plainBound policy.Size
-	failure    error
-	stack      []string
-	effects    broker.Summary
+	output  string        // JSON text, or empty
+	rest    string        // JSON text of what else the result says, or empty
+	plain   sandbox.Plain // stands in for output, if the host could read the value itself
+	failure error
+	stack   []string
+	effects broker.Summary
 }
 
 func (t *task) resume() { t.busySince = time.Now() }
@@ -95,14 +93,19 @@ func (t *task) fail(failure error, stack []string) {
 	}
 }
 
-// takePlain takes the task's output, if it is plain data, and reports whether it did.
+// takePlain takes the task's output if it is plain data, and says what it found: "plain", "dates" or nothing.
 func (g *guest) takePlain(op.Args) (sandbox.Value, error) {
 	t := g.task
 	if t.settled {
-		return false, nil
+		return nil, nil
 	}
-	t.plain, t.plainBound = g.instance.PlainArgument(g.options.Limits.Output)
-	return !t.plain.IsZero(), nil
+	switch t.plain = g.instance.PlainArgument(g.options.Limits.Output); {
+	case t.plain.Value.IsZero():
+		return nil, nil
+	case t.plain.HasDates:
+		return "dates", nil
+	}
+	return "plain", nil
 }
 
 func (g *guest) taskReturned(args op.Args) (sandbox.Value, error) {
@@ -111,8 +114,11 @@ func (g *guest) taskReturned(args op.Args) (sandbox.Value, error) {
 		return nil, nil
 	}
 	t.settled, t.output, t.rest = true, args.String(0), args.String(1)
+	if t.output != "" {
+		t.plain = sandbox.Plain{}
+	}
 	room := g.options.Limits.Output - policy.Size(len(t.output)+len(t.rest))
-	if room < 0 || t.plainBound > room && policy.Size(len(t.plain.AppendJSON(nil))) > room {
+	if room < 0 || t.plain.TextBound > room && policy.Size(len(t.plain.Value.AppendJSON(nil))) > room {
 		t.fail(g.options.Limits.OutputExceeded(), nil)
 	}
 	return nil, nil
@@ -121,7 +127,7 @@ func (g *guest) taskReturned(args op.Args) (sandbox.Value, error) {
 // data returns the output of a task that returned.
 func (t *task) data() (jsonv.Value, error) {
 	if t.output == "" {
-		return t.plain, nil
+		return t.plain.Value, nil
 	}
 	return parseResult(t.output)
 }

@@ -48,10 +48,9 @@ const plainHooks = `(host) => {
 // takingHost reads its argument from the heap.
 type takingHost struct {
 	testHost
-	in    *Instance
-	take  func()
-	value jsonv.Value
-	bound policy.Size
+	in   *Instance
+	take func()
+	Plain
 }
 
 func (h *takingHost) Call([]Value) (Value, error) {
@@ -61,7 +60,7 @@ func (h *takingHost) Call([]Value) (Value, error) {
 
 func newTakingHost(t testing.TB) *takingHost {
 	h := &takingHost{}
-	h.take = func() { h.value, h.bound = h.in.PlainArgument(policy.MiB) }
+	h.take = func() { h.Plain = h.in.PlainArgument(policy.MiB) }
 	h.in = bootWith(t, engineFor(t), h, plainHooks)
 	return h
 }
@@ -72,13 +71,13 @@ func (h *takingHost) offer(t rapid.TB, source string) bool {
 	if err != nil {
 		t.Fatalf("%s: %v", source, err)
 	}
-	if h.value.IsZero() {
+	if h.Value.IsZero() {
 		return false
 	}
 	text, _ := returned.(string)
 	want, err := jsonv.Parse(text)
-	if err != nil || !identical(h.value, want) || len(h.value.String()) != len(text) || h.bound < policy.Size(len(text)) {
-		t.Fatalf("%s was read as %s, of at most %d bytes; want %v", source, h.value, h.bound, returned)
+	if err != nil || !identical(h.Value, want) || len(h.Value.String()) != len(text) || h.TextBound < policy.Size(len(text)) {
+		t.Fatalf("%s was read as %s, of at most %d bytes; want %v", source, h.Value, h.TextBound, returned)
 	}
 	return true
 }
@@ -162,6 +161,7 @@ var (
 		`Object.freeze({ a: $ })`, `Object.defineProperty({ a: $ }, "hidden", { get() { throw 1 } })`,
 		`((o) => (delete o.a, o.c = 1, delete o.b, o.a = 2, o))({ a: 1, b: 2, k: $ })`, `((v) => [v, { v }])($)`,
 		`Object.fromEntries(Array.from({ length: 40 }, (_, i) => ["é荷" + i, i]))`, `((a) => (a.push($, 2), a.pop(), a))([1])`,
+		`[0, -1, 5, 1.8e12 + 7, -62167219200e3, 253402300799999].map((time) => new Date(time))`, `((d) => (d.setUTCHours(30), d))(new Date(0))`,
 		`[-0, NaN, -Infinity, 0.1 + 0.2, 2 ** 31, -(2 ** 31), 1e21, true, false, null]`,
 		`["a".repeat(9000) + "\ud83d" + ("\ude00" + "é".repeat(9000)) + "荷".repeat(9000)]`, `["x".repeat(9000) + "é".repeat(9000)]`,
 		`[("head" + "é".repeat(9000) + "tail").slice(2, -2), ("head" + "😀".repeat(4000)).slice(5, -1).slice(2)]`,
@@ -172,7 +172,9 @@ var (
 		`({ get a() { return $ } })`, `Object.defineProperty([1], 0, { get: () => 2 })`, `new Proxy({ a: $ }, {})`, `new Proxy([$], {})`,
 		`Object.create({ toJSON: () => 1 })`, `new (class { a = $; toJSON() { return 1 } })`, `Object.setPrototypeOf([1], { toJSON: () => 2 })`,
 		`[1, , $]`, `new Array(3)`, `Object.assign([1], { length: 3 })`, `((a) => (a.self = [a], a))({})`, `[1n]`, `[2n ** 80n]`, `[Symbol()]`, `[() => 1]`,
-		`new Date(0)`, `new Map([[1, 2]])`, `new Set([1])`, `Promise.resolve()`, `Object.create(Promise.prototype)`, `new Uint8Array(2)`, `new Error("e")`,
+		`new Date(NaN)`, `new Date(253402300800e3)`, `new Date(-62167219200001)`, `Object.assign(new Date(0), { toISOString: () => 1 })`,
+		`new (class extends Date { toJSON() { return 1 } })`, `Object.create(Date.prototype)`,
+		`new Map([[1, 2]])`, `new Set([1])`, `Promise.resolve()`, `Object.create(Promise.prototype)`, `new Uint8Array(2)`, `new Error("e")`,
 		`Object.setPrototypeOf(new Number(1), Object.prototype)`, `new String("s")`, `JSON.rawJSON("1.0")`, `(function () { return arguments })(1)`, `globalThis`,
 	}
 )
@@ -219,6 +221,9 @@ func TestReadValuesAreWhatJSONStringifyGives(t *testing.T) {
 
 func TestReadingKeepsToTheLimits(t *testing.T) {
 	h := newTakingHost(t)
+	if !h.offer(t, `Array(200).fill(Object.fromEntries(Array.from({ length: 30 }, (_, i) => [String.fromCharCode(14 + i % 15, 14 + i / 15), -1.2345678901234567e-6])))`) {
+		t.Error("the value with the longest text for its size was not taken")
+	}
 	const wrapped = `Array.from({ length: %d }).reduce((v) => %s, %s)`
 	if !h.offer(t, fmt.Sprintf(wrapped, jsonv.MaxDepth, "[v]", "1")) {
 		t.Error("the deepest value was not taken")
@@ -228,7 +233,7 @@ func TestReadingKeepsToTheLimits(t *testing.T) {
 		fmt.Sprintf(wrapped, jsonv.MaxDepth+1, "[v]", "1"), `Array(100).fill(Array(50000).fill(null))`,
 		fmt.Sprintf(wrapped, 60, "[v, v]", `"x".repeat(1000)`), `Array(2000).fill({ ["k".repeat(1000)]: 1 })`,
 	} {
-		if _, err := h.in.Call("offerOnly", source); err != nil || !h.value.IsZero() {
+		if _, err := h.in.Call("offerOnly", source); err != nil || !h.Value.IsZero() {
 			t.Errorf("%s was taken, or gave %v", source, err)
 		}
 	}
@@ -284,14 +289,14 @@ func FuzzHostileHeap(f *testing.F) {
 				}
 			}
 			_ = in.enter(func() {
-				value, bound := in.PlainArgument(policy.MiB)
-				if tooLong, tooDeep := value.Exceeds(int64(bound)); !value.IsZero() && (tooLong || tooDeep) {
-					t.Errorf("the value passes its bound of %d bytes, or the depth limit", bound)
+				plain := in.PlainArgument(policy.MiB)
+				if tooLong, tooDeep := plain.Value.Exceeds(int64(plain.TextBound)); !plain.Value.IsZero() && (tooLong || tooDeep) {
+					t.Errorf("the value passes its bound of %d bytes, or the depth limit", plain.TextBound)
 				}
 			})
 			in.stopped = nil // the edits are undone, and no guest code saw them
 		}
-		source := `[{ a: [1.5, { b: null }], 1: "é" }, "x".repeat(9000) + "荷".repeat(9000), "y".repeat(9000).slice(1)]`
+		source := `[{ a: [1.5, { b: null }], 1: "é", d: new Date(0) }, "x".repeat(9000) + "荷".repeat(9000), "y".repeat(9000).slice(1)]`
 		if _, err := h.in.Call("offerOnly", source); err != nil {
 			t.Fatal(err)
 		}

@@ -4,37 +4,44 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"time"
 
 	qjs "github.com/palisade-dev/palisade/internal/quickjs"
 	"github.com/palisade-dev/palisade/loader/jsonv"
 	"github.com/palisade-dev/palisade/sandbox/policy"
 )
 
-// Bounds on JSON text: a number with its comma, and what one byte of a string may become.
+// Bounds on JSON text: a number with the marks around it, and what one byte of a string may become.
 const (
-	longestScalar = len("-0.0000012345678901234567,")
+	longestScalar = len(`"":-0.0000012345678901234567,`)
 	longestEscape = len(`\u0000`)
 	maxRopeDepth  = 100
 )
 
-// PlainArgument reads the last argument of the host call in progress straight
-// from the guest's heap. It gives what parsing its JSON.stringify would give, and
-// a size that this text would not pass.
+// Plain is what parsing the JSON.stringify of a guest's value would give.
+type Plain struct {
+	Value jsonv.Value
+	// TextBound is a size that the text would not pass.
+	TextBound policy.Size
+	// HasDates means that Value is right only if the guest has replaced no method of Date.prototype that JSON calls.
+	HasDates bool
+}
+
+// PlainArgument reads the last argument of the host call in progress straight from the guest's heap.
 //
-// The value is missing unless all of it is plain data, within jsonv's limits and
+// The value is missing unless all of it is plain data and dates, within jsonv's limits and
 // about maxSize: no getter, toJSON, class, proxy, hole or cycle. The guest has
 // not run, so it can still make the text itself.
-func (in *Instance) PlainArgument(maxSize policy.Size) (value jsonv.Value, textBound policy.Size) {
+func (in *Instance) PlainArgument(maxSize policy.Size) Plain {
 	r := reader{Instance: in, steps: 1, maxBytes: int(min(maxSize, math.MaxInt32)), shapes: map[uint64]*readShape{}}
-	prototypes := in.uint32At(in.Context + qjs.ContextPrototypes)
-	r.objectPrototype = in.handleAt(prototypes + handleSize*qjs.ClassObject).address()
-	r.arrayPrototype = in.handleAt(prototypes + handleSize*qjs.ClassArray).address()
+	r.objectPrototype, r.arrayPrototype = r.prototypeOf(qjs.ClassObject), r.prototypeOf(qjs.ClassArray)
 	r.checkPrototype(r.objectPrototype, 0)
 	r.checkPrototype(r.arrayPrototype, r.objectPrototype)
-	if value = r.value(in.lastArgument, 0); r.gaveUp {
-		return jsonv.Value{}, 0
+	value := r.value(in.lastArgument, 0)
+	if r.gaveUp {
+		return Plain{}
 	}
-	return value, policy.Size(r.steps)*policy.Size(longestScalar) + policy.Size(r.bytesRead)*policy.Size(longestEscape)
+	return Plain{value, policy.Size(r.steps)*policy.Size(longestScalar) + policy.Size(r.bytesRead)*policy.Size(longestEscape), r.hasDates}
 }
 
 // reader trusts nothing in the heap: every address is checked, and all work is
@@ -46,7 +53,7 @@ type reader struct {
 	open                            []jsonv.Field // of unfinished objects
 
 	steps, bytesRead, maxBytes int
-	gaveUp                     bool
+	gaveUp, hasDates           bool
 }
 
 // readShape holds the properties that JSON.stringify writes.
@@ -96,9 +103,12 @@ func (r *reader) value(h handle, depth int) jsonv.Value {
 	case tagRope:
 		return jsonv.String(string(r.appendRope(nil, h, 0)))
 	case tagObject:
-		if class := r.classOf(h); r.require(depth < jsonv.MaxDepth) && class == qjs.ClassArray {
+		switch class := r.classOf(h); {
+		case class == qjs.ClassDate:
+			return r.date(h.address())
+		case r.require(depth < jsonv.MaxDepth) && class == qjs.ClassArray:
 			return r.list(h.address(), depth+1)
-		} else if r.require(class == qjs.ClassObject) {
+		case r.require(class == qjs.ClassObject):
 			return r.object(h.address(), depth+1)
 		}
 	default:
@@ -124,6 +134,21 @@ func (r *reader) appendRope(text []byte, h handle, depth int) []byte {
 		text = r.appendRope(text, r.handleAt(h.address()+qjs.RopeRight), depth+1)
 	}
 	return text
+}
+
+func (r *reader) date(at uint64) jsonv.Value {
+	const layout, yearZero, yearTenThousand = "2006-01-02T15:04:05.000Z", -62167219200e3, 253402300800e3
+	shape, stored := r.uint32At(at+qjs.ObjectShape), r.handleAt(at+qjs.DateTime)
+	millis := stored.float()
+	if stored.tag() == tagInt {
+		millis = float64(int32(stored))
+	}
+	r.hasDates = true
+	if !r.require(r.uint32At(shape+qjs.ShapeCount) == 0 && r.uint32At(shape+qjs.ShapePrototype) == r.prototypeOf(qjs.ClassDate) &&
+		millis >= yearZero && millis < yearTenThousand) || !r.spend(0, len(layout)) {
+		return jsonv.Value{}
+	}
+	return jsonv.String(time.UnixMilli(int64(millis)).UTC().Format(layout))
 }
 
 func (r *reader) list(at uint64, depth int) jsonv.Value {
@@ -186,6 +211,10 @@ func (r *reader) shape(at uint64) *readShape {
 		shape.members, shape.keyBytes = append(shape.members, member{key, offset}), shape.keyBytes+len(key)
 	})
 	return shape
+}
+
+func (r *reader) prototypeOf(class uint64) uint64 {
+	return r.handleAt(r.uint32At(r.Context+qjs.ContextPrototypes) + handleSize*class).address()
 }
 
 func (r *reader) checkPrototype(at, wantParent uint64) {

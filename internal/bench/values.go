@@ -37,7 +37,7 @@ const (
     return sum;
   }
   return { data: { weight: weigh(params), items: params.items.toReversed() } };`
-	addADate = `return { data: { items: params.items.toReversed(), at: new Date(0) } };`
+	addAToJSON = `return { data: { items: params.items.toReversed(), at: { toJSON: () => 1 } } };`
 )
 
 type valueShape struct {
@@ -110,7 +110,7 @@ func benchValues(b *bench) {
 	compare("1 MB to a handler and back", 1e6, readEachItem, valueShapes, valuePeers, atMostTimes(1))
 	compare("  the same, 10 MB", 1e7, readEachItem, valueShapes[:2], valuePeers, atMostTimes(1))
 	compare("  1 MB, walking every value", 1e6, walkEveryValue, valueShapes, valuePeers, 0)
-	compare("  1 MB, with a Date in the result", 1e6, addADate, valueShapes[:1], valuePeers[:2], 0)
+	compare("  1 MB, with a toJSON in the result", 1e6, addAToJSON, valueShapes[:1], valuePeers[:2], 0)
 }
 
 // roundTrip returns the time of the fastest call, by the same rule as the peers' script.

@@ -15,6 +15,7 @@ const (
 	ObjectClass      = 10
 	ObjectShape      = 12
 	ObjectProperties = 16 // a value for each of the shape's properties
+	DateTime         = 24
 	ArrayItems       = 28
 	ArrayCount       = 32
 
@@ -38,6 +39,7 @@ const (
 const (
 	ClassObject = 1
 	ClassArray  = 2
+	ClassDate   = 10
 
 	ObjectIsFastArray = 1 << 4
 

@@ -52,9 +52,15 @@ export function toJSON(value: unknown, name: string): string | undefined {
   throw new BadResult(`returned a result that JSON cannot hold: ${what} at ${name}${path.join("")}`);
 }
 
+const { getOwnPropertyDescriptor } = Object;
+const dates = Date.prototype;
+const dateMethods = (["toJSON", "toISOString", "valueOf", Symbol.toPrimitive] as const).map((key) => ({ key, method: dates[key] }));
+const datesAreUnchanged = () => dateMethods.every(({ key, method }) => getOwnPropertyDescriptor(dates, key)?.value === method);
+
 /** The host reads plain data from the heap, much faster than we can write it. Anything else goes as text. */
 export function toOutput(value: unknown, name: string): string | undefined {
-  return host<boolean>("task.take", value as Plain) ? undefined : toJSON(value, name);
+  const found = host<"plain" | "dates" | undefined>("task.take", value as Plain);
+  return found === "plain" || (found === "dates" && datesAreUnchanged()) ? undefined : toJSON(value, name);
 }
 
 function noteOf(note: unknown): string | undefined {
