@@ -1,6 +1,7 @@
 // Builds each of Node's modules that has no library of its own: other names for one that has, and
 // modules that only need to import. Their harmless queries answer, and real use throws.
 import { library, unsupported } from "palisade:runtime";
+import { TOKEN } from "./_http/token";
 import { networkModules } from "./_stand-ins/network";
 import { refusing, type Table } from "./_stand-ins/refusing";
 import { systemModules } from "./_stand-ins/system";
@@ -26,7 +27,7 @@ const aliases: Table = {
     ...refusing(unsupported, "_http_common", "freeParser HTTPParser isLenient prepareError"),
     ...symbols("kIncomingMessage kSkipPendingData"),
     _checkInvalidHeaderChar: (value: string) => /[^\t -~\x80-\xff]/.test(value),
-    _checkIsHttpToken: (name: string) => /^[\w!#$%&'*+.^`|~-]+$/.test(name),
+    _checkIsHttpToken: (name: string) => TOKEN.test(name),
     chunkExpression: /\bchunked\b/i, continueExpression: /\b100-continue\b/i, CRLF: "\r\n", methods: library("node:http").METHODS, parsers: {},
   }),
   _http_incoming: () => ({ ...pick("node:http", "IncomingMessage"), ...refusing(unsupported, "_http_incoming", "readStart readStop") }),

@@ -60,16 +60,6 @@ export function updateData(data: unknown, encoding?: string): Data {
   throw invalidType("data", "of type string or an instance of Buffer, TypedArray, or DataView", data);
 }
 
-export function concat(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    joined.set(part, at);
-    at += part.length;
-  }
-  return joined;
-}
-
 export const toBuffer = (bytes: Uint8Array): Buffer => bufferClass().from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Returns text in an encoding, or with none a Buffer. Text from the host is encoded already. */

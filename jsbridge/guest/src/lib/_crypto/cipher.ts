@@ -1,6 +1,7 @@
 // A cipher in progress, for both APIs. The host keeps nothing between calls.
 import { codedError, host } from "palisade:runtime";
-import { concat, NO_BYTES } from "./bytes";
+import { concat } from "../_concat";
+import { NO_BYTES } from "./bytes";
 
 export type Mode = "cbc" | "ecb" | "des3-cbc" | "ctr" | "gcm" | "chacha20-poly1305" | "wrap";
 

@@ -1,5 +1,6 @@
 import { host } from "palisade:runtime";
-import { concat, type Data } from "./bytes";
+import { concat } from "../_concat";
+import type { Data } from "./bytes";
 
 /** Data that arrives in pieces, and goes to the host in one. */
 export class Message {

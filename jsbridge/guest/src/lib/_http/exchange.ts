@@ -2,7 +2,6 @@
 import { type AbortSignal, host, hostAsync, stringify } from "palisade:runtime";
 import type { Bytes } from "./bytes";
 
-export const TOKEN = /^[\^_`a-zA-Z\-0-9!#$%&'*+.|~]+$/;
 const MAX_WRITE = 64 << 10;
 
 export interface Head {

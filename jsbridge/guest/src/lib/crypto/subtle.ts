@@ -1,7 +1,8 @@
 // The methods of SubtleCrypto that need keys. Their caller makes promises of the results.
 import { host, parse, stringify } from "palisade:runtime";
 import { type CryptoKey, type Slots, slotsOf } from "palisade:web/crypto";
-import { concat, NO_BYTES, requireInteger, viewOf } from "../_crypto/bytes";
+import { concat } from "../_concat";
+import { NO_BYTES, requireInteger, viewOf } from "../_crypto/bytes";
 import { CipherState, type Mode } from "../_crypto/cipher";
 import { constants } from "../_crypto/constants";
 import type { AsymmetricKey, SecretKey } from "../_crypto/key";

@@ -1,5 +1,5 @@
 import { codedError, createRequire, defineHidden, forbidden, host, interceptUncaught, nextTick, unsupported } from "palisade:runtime";
-import { text, wrongType } from "./_path/arguments";
+import { invalidType, requireString } from "./_core/errors";
 import { emitIfHeard, emitter } from "./_process/emitter";
 import { env } from "./_process/env";
 import { input, output } from "./_process/stdio";
@@ -25,7 +25,7 @@ memoryUsage.rss = () => memoryUsage().rss;
 interface WarningOptions { type?: string; code?: string; detail?: string }
 
 function emitWarning(given: string | Error, type?: string | WarningOptions, code?: string): void {
-  if (typeof given !== "string" && !(given instanceof Error)) throw wrongType("warning", "of type string or an instance of Error", given);
+  if (typeof given !== "string" && !(given instanceof Error)) throw invalidType("warning", "of type string or an instance of Error", given);
   const options = typeof type === "object" && type ? type : { type: typeof type === "string" ? type : "", code: typeof code === "string" ? code : "" };
   const warning: Error & WarningOptions = typeof given === "string"
     ? Object.assign(new Error(given), { name: options.type || "Warning" }, options.code && { code: options.code }, options.detail && { detail: options.detail })
@@ -48,7 +48,7 @@ function exit(code?: number | string): never {
 }
 
 function getBuiltinModule(id: string): unknown {
-  return host<boolean>("system.isBuiltin", text(id, "id")) ? createRequire("/")(id) : undefined;
+  return host<boolean>("system.isBuiltin", requireString(id, "id")) ? createRequire("/")(id) : undefined;
 }
 
 const process = emitter({

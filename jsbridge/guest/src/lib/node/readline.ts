@@ -1,6 +1,6 @@
 // Lines from a stream. There is no terminal, so no editing, history or key events.
 import { codedError, library, nextTick, unsupported } from "palisade:runtime";
-import { abortError } from "./_fs/arguments";
+import { abortError } from "./_core/errors";
 import type { Emitter } from "./_process/emitter";
 
 interface Input extends Emitter { pause(): void; resume(): void }

@@ -1,6 +1,7 @@
 import { codedError, library } from "palisade:runtime";
 import type * as streams from "palisade:web/streams";
-import { type Bytes, concat, decodeText, encodeText, viewOf } from "../_http/bytes";
+import { concat } from "../_concat";
+import { type Bytes, decodeText, encodeText, viewOf } from "../_http/bytes";
 import { defineInterface } from "../_http/interface";
 
 export interface BlobOptions {

@@ -1,4 +1,5 @@
 import { codedError, host } from "palisade:runtime";
+import { concat } from "../_concat";
 
 export type BufferSource = ArrayBufferLike | ArrayBufferView;
 
@@ -50,13 +51,7 @@ export class TextDecoder {
   get [Symbol.toStringTag](): string { return "TextDecoder"; }
 
   decode(input: BufferSource = NO_BYTES, options?: { stream?: boolean } | null): string {
-    let bytes = bytesOf(input);
-    if (this.#pending.length > 0) {
-      const joined = new Uint8Array(this.#pending.length + bytes.length);
-      joined.set(this.#pending);
-      joined.set(bytes, this.#pending.length);
-      bytes = joined;
-    }
+    const bytes = this.#pending.length > 0 ? concat([this.#pending, bytesOf(input)]) : bytesOf(input);
     const whole = options?.stream ? host<number>("encoding.whole", this.#encoding, bytes) : bytes.length;
     const dropsMark = this.#atStart && !this.#ignoreBOM && this.#encoding.startsWith("utf-");
     this.#pending = bytes.slice(whole);

@@ -1,6 +1,7 @@
 import { host, stringify } from "palisade:runtime";
 import { Blob, contentOf, File } from "palisade:web/blob";
-import { type Bytes, concat } from "../_http/bytes";
+import { concat } from "../_concat";
+import type { Bytes } from "../_http/bytes";
 import { defineInterface } from "../_http/interface";
 
 type Value = string | File;

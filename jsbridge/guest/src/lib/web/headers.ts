@@ -1,5 +1,5 @@
-import { TOKEN } from "../_http/exchange";
 import { defineInterface } from "../_http/interface";
+import { TOKEN } from "../_http/token";
 
 export type HeadersInit = Iterable<Iterable<unknown>> | Record<string, unknown>;
 type Pair = [name: string, value: string];

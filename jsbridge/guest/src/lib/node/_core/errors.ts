@@ -25,6 +25,11 @@ export function requireType(value: unknown, name: string, type: "string" | "numb
   if (typeof value !== type || value === null) throw invalidType(name, `of type ${type}`, value);
 }
 
+export function requireString(value: unknown, name = "path"): string {
+  if (typeof value !== "string") throw invalidType(name, "of type string", value);
+  return value;
+}
+
 export function requireInteger(value: number, name: string, min = 0, max = Number.MAX_SAFE_INTEGER): void {
   requireType(value, name, "number");
   if (!Number.isInteger(value)) throw outOfRange(name, "an integer", value);

@@ -1,5 +1,5 @@
 import { codedError, host, library } from "palisade:runtime";
-import { wrongType } from "../_path/arguments";
+import { invalidType } from "../_core/errors";
 import { constants } from "./constants";
 
 export type PathLike = string | Uint8Array | { href: string; protocol: string; hostname: string; pathname: string };
@@ -45,7 +45,7 @@ export function decode(bytes: Uint8Array, encoding?: string | null): string | Ui
 /** Returns data as the host takes it. */
 export function encode(data: unknown, encoding?: string | null, name = "data"): string | Uint8Array {
   if (ArrayBuffer.isView(data)) return bytesOf(data);
-  if (typeof data !== "string") throw wrongType(name, "of type string or an instance of Buffer, TypedArray, or DataView", data);
+  if (typeof data !== "string") throw invalidType(name, "of type string or an instance of Buffer, TypedArray, or DataView", data);
   return !encoding || isUTF8(encoding) ? data.toWellFormed() : bytesOf(buffers().from(data, encoding));
 }
 
@@ -60,25 +60,21 @@ export function pathOf(given: unknown, name = "path"): string {
   else if (given instanceof Uint8Array) path = decode(bytesOf(given), "utf8") as string;
   else if (typeof given === "object" && given && "href" in given && "protocol" in given) {
     path = library<{ fileURLToPath(url: unknown): string }>("node:url").fileURLToPath(given);
-  } else throw wrongType(name, "of type string or an instance of Buffer or URL", given);
+  } else throw invalidType(name, "of type string or an instance of Buffer or URL", given);
   if (path.includes("\0")) throw invalidValue(name, "must be a string, Uint8Array, or URL without null bytes", path.replaceAll("\0", "\\x00"));
   return path;
 }
 
-export function abortError(cause: unknown): Error {
-  return Object.assign(new Error("The operation was aborted", { cause }), { name: "AbortError", code: "ABORT_ERR" });
-}
-
 export function optionsOf<T extends Options>(given?: T | string | null): Partial<T> {
   const options = (typeof given === "string" ? { encoding: given } : (given ?? {})) as Partial<T>;
-  if (typeof options !== "object") throw wrongType("options", "one of type string or object", given);
+  if (typeof options !== "object") throw invalidType("options", "one of type string or object", given);
   const { encoding } = options;
   if (encoding && encoding !== "buffer" && !isUTF8(encoding) && !buffers().isEncoding(encoding)) throw invalidValue("encoding", "is invalid encoding", encoding);
   return options;
 }
 
 export function integer(value: unknown, name: string, least = 0, most = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value !== "number") throw wrongType(name, "of type number", value);
+  if (typeof value !== "number") throw invalidType(name, "of type number", value);
   if (!Number.isInteger(value) || value < least || value > most) {
     throw codedError(RangeError, "ERR_OUT_OF_RANGE", `The value of "${name}" is out of range. It must be >= ${least} && <= ${most}. Received ${value}`);
   }

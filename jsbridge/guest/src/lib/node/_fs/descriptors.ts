@@ -1,6 +1,6 @@
 // The operations on an open file, in their synchronous form.
 import { host, library, unsupported } from "palisade:runtime";
-import { wrongType } from "../_path/arguments";
+import { invalidType } from "../_core/errors";
 import { bytesOf, type Data, encode, flagsOf, integer, modeOf, type Options, type PathLike, pathOf } from "./arguments";
 import { constants } from "./constants";
 import { type HostStats, Stats } from "./stats";
@@ -13,7 +13,7 @@ const placeOf = (position?: Position) => (typeof position === "number" || typeof
 
 /** Returns the part of a buffer, and the place in the file, that read's or write's arguments name. */
 function spanOf(buffer: ArrayBufferView, first?: number | Span | null, length?: number | null, position?: Position): [Uint8Array, number] {
-  if (!ArrayBuffer.isView(buffer)) throw wrongType("buffer", "an instance of Buffer, TypedArray, or DataView", buffer);
+  if (!ArrayBuffer.isView(buffer)) throw invalidType("buffer", "an instance of Buffer, TypedArray, or DataView", buffer);
   const span = typeof first === "object" && first ? first : { offset: first, length, position };
   const offset = integer(span.offset ?? 0, "offset", 0, buffer.byteLength);
   const room = buffer.byteLength - offset;

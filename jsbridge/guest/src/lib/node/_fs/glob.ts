@@ -1,7 +1,7 @@
 import path from "node:path";
 import type * as globs from "palisade:glob";
 import { library } from "palisade:runtime";
-import { text } from "../_path/arguments";
+import { requireString } from "../_core/errors";
 import { codeOf, type PathLike, pathOf } from "./arguments";
 import { constants } from "./constants";
 import { lstat, readdir } from "./paths";
@@ -31,7 +31,7 @@ export function glob(patterns: string | string[], { cwd = ".", withFileTypes, ex
     typeof exclude === "function" ? exclude(withFileTypes ? entry : name) : excluded.some((pattern) => pattern.match(at(name)));
   const found = new Map<string, Dirent>();
 
-  for (const pattern of [patterns].flat().flatMap((given) => braceExpand(text(given, "patterns")))) {
+  for (const pattern of [patterns].flat().flatMap((given) => braceExpand(requireString(given, "patterns")))) {
     // The walk starts after the names that hold no wildcard.
     const names = pattern.split("/");
     const wild = names.findIndex((name) => /[*?[(]/.test(name));

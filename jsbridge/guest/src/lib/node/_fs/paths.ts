@@ -1,9 +1,9 @@
 // The operations on a path, in their synchronous form.
 import path from "node:path";
 import { host } from "palisade:runtime";
-import { wrongType } from "../_path/arguments";
+import { abortError, invalidType } from "../_core/errors";
 import {
-  abortError, codeOf, type Data, decode, encode, encodeName, flagsOf, integer, modeOf, type Options, type OptionsOrEncoding, optionsOf, type PathLike, pathOf,
+  codeOf, type Data, decode, encode, encodeName, flagsOf, integer, modeOf, type Options, type OptionsOrEncoding, optionsOf, type PathLike, pathOf,
 } from "./arguments";
 import { constants } from "./constants";
 import { close, fsync, ftruncate, open, write } from "./descriptors";
@@ -101,7 +101,7 @@ export function rmdir(folder: PathLike, options?: Options): void {
 
 function microseconds(time: Date | number | string): number {
   if (time instanceof Date) return time.getTime() * 1000;
-  if (!["number", "string"].includes(typeof time) || !Number.isFinite(Number(time))) throw wrongType("time", "an instance of Date or an Time in seconds", time);
+  if (!["number", "string"].includes(typeof time) || !Number.isFinite(Number(time))) throw invalidType("time", "an instance of Date or an Time in seconds", time);
   return Number(time) < 0 ? Date.now() * 1000 : Math.round(Number(time) * 1e6);
 }
 

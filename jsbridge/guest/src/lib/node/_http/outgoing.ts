@@ -1,7 +1,7 @@
 import { Writable } from "node:stream";
 import { codedError } from "palisade:runtime";
-import { TOKEN } from "../../_http/exchange";
 import { requireType } from "../_core/errors";
+import { TOKEN } from "../../_http/token";
 
 export type HeaderValue = string | number | readonly string[];
 

@@ -1,7 +1,7 @@
 // What POSIX and Windows paths share. They differ in their separators and in what a root is.
 import type * as globs from "palisade:glob";
 import { library } from "palisade:runtime";
-import { text, wrongType } from "./arguments";
+import { invalidType, requireString } from "../_core/errors";
 
 export interface Parsed { root: string; dir: string; base: string; ext: string; name: string }
 
@@ -36,7 +36,7 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
   }
 
   function normalize(path: string): string {
-    const { device, length, absolute } = root(text(path));
+    const { device, length, absolute } = root(requireString(path));
     const rest = collapse(path.slice(length), absolute) || (absolute ? "" : ".");
     // On Windows, a name with a colon must not come to be read as a drive.
     const guard = sep !== "/" && length === 0 && (/^[a-z]:/i.test(rest) || /:(?:[\\/]|$)/.test(path)) ? `.${sep}` : "";
@@ -46,7 +46,7 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
   function resolve(...paths: string[]): string {
     let device = "", rest = "", absolute = false;
     for (let i = paths.length - 1; i >= -1 && !(absolute && (device || sep === "/")); i--) {
-      const path = i < 0 ? cwd() : text(paths[i], `paths[${i}]`);
+      const path = i < 0 ? cwd() : requireString(paths[i], `paths[${i}]`);
       const start = root(path);
       if (device && start.device && fold(start.device) !== fold(device)) continue;
       device ||= start.device;
@@ -56,14 +56,14 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
   }
 
   function join(...paths: string[]): string {
-    const given = paths.filter((path) => text(path) !== "");
+    const given = paths.filter((path) => requireString(path) !== "");
     const joined = given.join(sep);
     // Only the first part can start a Windows share.
     return normalize(sep === "/" || /^[\\/]{2}[^\\/]/.test(given[0] ?? "") ? joined : joined.replace(/^[\\/]+/, sep));
   }
 
   function relative(from: string, to: string): string {
-    const [source, target] = [resolve(text(from, "from")), resolve(text(to, "to"))];
+    const [source, target] = [resolve(requireString(from, "from")), resolve(requireString(to, "to"))];
     if (fold(root(source).device) !== fold(root(target).device)) return target;
     const [up, down] = [source, target].map((path) => path.split(sep).filter(Boolean));
     let shared = 0;
@@ -81,7 +81,7 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
   }
 
   function parse(path: string): Parsed {
-    const { length } = root(text(path));
+    const { length } = root(requireString(path));
     const { start, base } = lastName(path, length);
     const ext = extensionOf(base);
     return { root: path.slice(0, length), dir: path.slice(0, Math.max(length, start - 1)), base, ext, name: base.slice(0, base.length - ext.length) };
@@ -93,14 +93,14 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
   }
 
   function basename(path: string, suffix = ""): string {
-    text(suffix, "suffix");
-    const { base } = lastName(path, root(text(path)).device.endsWith(":") ? 2 : 0);
+    requireString(suffix, "suffix");
+    const { base } = lastName(path, root(requireString(path)).device.endsWith(":") ? 2 : 0);
     if (suffix === path) return "";
     return suffix && base !== suffix && base.endsWith(suffix) ? base.slice(0, -suffix.length) : base;
   }
 
   function format(parts: Partial<Parsed>): string {
-    if (parts === null || typeof parts !== "object") throw wrongType("pathObject", "of type object", parts);
+    if (parts === null || typeof parts !== "object") throw invalidType("pathObject", "of type object", parts);
     const { ext, name } = parts;
     const dir = parts.dir || parts.root;
     const base = parts.base || `${name || ""}${ext && ext[0] !== "." ? "." : ""}${ext || ""}`;
@@ -116,10 +116,10 @@ export function flavour({ sep, delimiter, slashed, root, fold }: Syntax) {
 
   return {
     resolve, normalize, join, relative, toNamespacedPath, dirname, basename, format, parse, sep, delimiter,
-    isAbsolute: (path: string): boolean => root(text(path)).absolute,
+    isAbsolute: (path: string): boolean => root(requireString(path)).absolute,
     extname: (path: string): string => extensionOf(basename(path)),
     matchesGlob: (path: string, pattern: string): boolean =>
-      library<typeof globs>("palisade:glob").compile(text(pattern, "pattern"), sep === "/" ? "linux" : "win32").match(text(path)),
+      library<typeof globs>("palisade:glob").compile(requireString(pattern, "pattern"), sep === "/" ? "linux" : "win32").match(requireString(path)),
     _makeLong: toNamespacedPath,
   };
 }

@@ -1,5 +1,5 @@
 import { host, library, nextTick } from "palisade:runtime";
-import { wrongType } from "../_path/arguments";
+import { invalidType } from "../_core/errors";
 import { emitter } from "./emitter";
 
 type Done = (error: null) => void;
@@ -16,7 +16,7 @@ export function output(fd: number) {
       decoder ??= new (library<{ TextDecoder: new () => NonNullable<typeof decoder> }>("palisade:web/encoding").TextDecoder)();
       chunk = decoder.decode(chunk, { stream: true });
     }
-    if (typeof chunk !== "string") throw wrongType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
+    if (typeof chunk !== "string") throw invalidType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
     host("log", chunk);
     if (done) nextTick(done, null);
     return true;

@@ -1,6 +1,6 @@
 import { codedError } from "palisade:runtime";
+import { TOKEN } from "../../_http/token";
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const VALUE = /^[\t -~\x80-\xff]*$/;
 
 function checked(text: string, pattern: RegExp, part: string): string {

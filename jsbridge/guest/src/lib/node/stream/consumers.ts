@@ -1,6 +1,7 @@
 import { library } from "palisade:runtime";
 import type * as blobs from "palisade:web/blob";
-import { type Bytes, concat, decodeText, encodeText, viewOf } from "../../_http/bytes";
+import { concat } from "../../_concat";
+import { type Bytes, decodeText, encodeText, viewOf } from "../../_http/bytes";
 
 type Source = AsyncIterable<unknown>;
 

@@ -3,7 +3,8 @@ import { library } from "palisade:runtime";
 import type * as blobs from "palisade:web/blob";
 import type * as forms from "palisade:web/form-data";
 import type * as streams from "palisade:web/streams";
-import { type Bytes, concat, decodeText, encodeText, viewOf, withoutMark } from "../../_http/bytes";
+import { concat } from "../../_concat";
+import { type Bytes, decodeText, encodeText, viewOf, withoutMark } from "../../_http/bytes";
 import { Download } from "../../_http/exchange";
 
 export type Stream = streams.ReadableStream<Uint8Array>;

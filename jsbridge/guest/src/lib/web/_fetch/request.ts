@@ -1,7 +1,7 @@
 import { AbortController, AbortSignal, codedError, host } from "palisade:runtime";
 import { copyHeaders, Headers, type HeadersInit } from "palisade:web/headers";
-import { TOKEN } from "../../_http/exchange";
 import { defineInterface } from "../../_http/interface";
+import { TOKEN } from "../../_http/token";
 import { type BodyMethods, defineBodyMethods, type Message, setBody } from "./message";
 
 const DEFAULTS = {
