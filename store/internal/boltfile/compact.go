@@ -31,7 +31,7 @@ func (f *File) Compact(ctx context.Context) (before, after int64, err error) {
 	} else if err != nil {
 		return 0, 0, f.Explain(err)
 	}
-	err = f.alone(ctx, func(t *turn) error {
+	err = f.alone(ctx, oslock.Exclusive, func(t *turn) error {
 		old, err := t.file.Stat()
 		if err != nil {
 			return err

@@ -144,6 +144,22 @@ func (f *File) endTurn() {
 	f.turn, f.reading = nil, nil
 }
 
+// alone gives work a turn of its own, on a file that is known to be ours.
+func (f *File) alone(ctx context.Context, mode oslock.Mode, work func(*turn) error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endTurn()
+	t, err := f.takeTurn(ctx, mode)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	if err := f.transact(t, mode == oslock.Exclusive, func(Tx) error { return nil }); err != nil {
+		return err
+	}
+	return f.Explain(guard(t, func() error { return work(t) }))
+}
+
 func (f *File) transact(t *turn, writable bool, use func(Tx) error) error {
 	run := t.db.View
 	if writable {

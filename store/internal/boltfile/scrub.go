@@ -18,7 +18,7 @@ const scrubbedPerTurn = 2048 // pages
 // readable. It takes many short turns.
 func (f *File) Scrub(ctx context.Context) (err error) {
 	for from := uint64(firstDataPage); from != 0 && err == nil; {
-		err = f.alone(ctx, func(t *turn) error {
+		err = f.alone(ctx, oslock.Exclusive, func(t *turn) error {
 			// A compaction that was cut off has left a copy of the data.
 			if err := removeIfThere(f.copyPath()); err != nil {
 				return err
@@ -30,22 +30,6 @@ func (f *File) Scrub(ctx context.Context) (err error) {
 		})
 	}
 	return err
-}
-
-// alone gives work a writing turn of its own, on a file that is known to be ours.
-func (f *File) alone(ctx context.Context, work func(*turn) error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.endTurn()
-	t, err := f.takeTurn(ctx, oslock.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer t.end()
-	if err := f.transact(t, true, func(Tx) error { return nil }); err != nil {
-		return err
-	}
-	return f.Explain(guard(t, func() error { return work(t) }))
 }
 
 // scrub zeroes some free pages, and returns the page to go on from, or 0.

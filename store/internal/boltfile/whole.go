@@ -16,24 +16,15 @@ import (
 
 // whole gives work a reading turn that is long enough to read the file once. Writers wait it out.
 func (f *File) whole(ctx context.Context, work func(*turn, *bolt.Tx) error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.endTurn()
-	t, err := f.takeTurn(ctx, oslock.Shared)
-	if err != nil {
-		return err
-	}
-	defer t.end()
-	if err := f.transact(t, false, func(Tx) error { return nil }); err != nil {
-		return err
-	}
-	// This fails where nobody has written or nobody can, so there is nobody to tell.
-	if info, err := t.file.Stat(); err == nil {
-		if done, err := f.announceCompaction(ctx, info); err == nil {
-			defer done()
+	return f.alone(ctx, oslock.Shared, func(t *turn) error {
+		// This fails where nobody has written or nobody can, so there is nobody to tell.
+		if info, err := t.file.Stat(); err == nil {
+			if done, err := f.announceCompaction(ctx, info); err == nil {
+				defer done()
+			}
 		}
-	}
-	return f.Explain(guard(t, func() error { return t.db.View(func(tx *bolt.Tx) error { return work(t, tx) }) }))
+		return t.db.View(func(tx *bolt.Tx) error { return work(t, tx) })
+	})
 }
 
 // CopyTo writes the file as one commit left it. The caller syncs, when others no longer wait.
