@@ -25,6 +25,8 @@ const (
 
 	i32       = 0x7f
 	i64       = 0x7e
+	f32       = 0x7d
+	f64       = 0x7c
 	funcref   = 0x70
 	functype  = 0x60
 	noResults = 0x40

@@ -43,11 +43,7 @@ func (m *module) foldDispatch() {
 			code = append(code, in.bytes...)
 			continue
 		}
-		r := &reader{data: in.bytes[1:]}
-		targets := make([]int, r.number()+1) // the last is the default
-		for i := range targets {
-			targets[i] = r.number()
-		}
+		targets := in.targets()
 		code = encode(code[:len(code)-len(lookup)], opBrTable, bytecodes-1)
 		for bytecode := range bytecodes {
 			label := binary.LittleEndian.Uint32(m.data[labelsAt-m.dataStart+labelSize*bytecode:])

@@ -38,6 +38,9 @@ func Rewrite(upstream []byte, withFuel bool) ([]byte, error) {
 	m.allowPunctuationOutsideClasses()
 	slots := m.addCallbacks()
 	m.addReactionHook(m.table[slots[quickjs.CallbackBind]-1])
+	m.unrollSmallSwitches()
+	m.shortenBulk()
+	m.inlineSmallFunctions()
 	if withFuel {
 		m.addFuel(m.table[slots[quickjs.CallbackPoll]-1])
 	}

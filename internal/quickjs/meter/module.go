@@ -10,6 +10,19 @@ type function struct {
 	code      []byte
 }
 
+func (f function) has(wanted func(instruction) bool) bool {
+	return slices.ContainsFunc(slices.Collect(instructions(f.code)), wanted)
+}
+
+// replace puts other code in place of each instruction.
+func (f *function) replace(by func(*function, instruction) []byte) {
+	var code []byte
+	for in := range instructions(f.code) {
+		code = append(code, by(f, in)...)
+	}
+	f.code = code
+}
+
 type localGroup struct {
 	count int
 	kind  byte

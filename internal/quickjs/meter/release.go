@@ -24,15 +24,13 @@ func (m *module) shortenRelease() {
 
 	f := &m.functions[m.interpreter()]
 	savedContext, savedValue := m.addLocal(f, i32), m.addLocal(f, i64)
-	var code []byte
-	for in := range instructions(f.code) {
+	f.replace(func(_ *function, in instruction) []byte {
 		if in.opcode == opCall && in.operand == index {
-			in.bytes = encode(
+			return encode(
 				opLocalSet, savedValue, opLocalSet, savedContext, isCounted(savedValue),
 				opIf, noResults, opLocalGet, savedContext, opLocalGet, savedValue, in.bytes, opEnd,
 			)
 		}
-		code = append(code, in.bytes...)
-	}
-	f.code = code
+		return in.bytes
+	})
 }
