@@ -22,6 +22,7 @@ func arrangeHelp(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "run" {
 			heading(cmd, "Read runs (no project code is loaded):", "list", "inspect", "attempts", "diff", "replay", "export")
+			heading(cmd, "Check the evidence:", "verify", "reproduce")
 			heading(cmd, "Move a run on:", "respond", "advance", "resume", "reclaim", "drain")
 			heading(cmd, "End and remove runs:", "abandon", "cleanup", "purge")
 		}
