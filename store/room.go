@@ -10,14 +10,15 @@ import (
 const roomPause = 500 * time.Millisecond
 
 type roomWait struct {
-	stop    <-chan struct{}
-	waiting func(runID string, cause error)
+	stop     <-chan struct{}
+	patience time.Duration
+	waiting  func(runID string, cause error)
 }
 
-// WaitForRoom has Append wait while the disk is full, until ctx ends, so that a server keeps the
-// result of a step that has run. It calls waiting once for each Append that does. It must precede the first.
-func (s *File) WaitForRoom(ctx context.Context, waiting func(runID string, cause error)) {
-	s.room = roomWait{ctx.Done(), waiting}
+// WaitForRoom has Append wait while the disk is full, for patience or until ctx ends, so that the result of
+// a step that has run is kept. It calls waiting once for each Append that does. It must precede the first.
+func (s *File) WaitForRoom(ctx context.Context, patience time.Duration, waiting func(runID string, cause error)) {
+	s.room = roomWait{ctx.Done(), patience, waiting}
 }
 
 func (w roomWait) write(ctx context.Context, runID string, write func() error) error {
@@ -25,7 +26,7 @@ func (w roomWait) write(ctx context.Context, runID string, write func() error) e
 	if w.waiting != nil && boltfile.IsFull(err) {
 		w.waiting(runID, err)
 	}
-	for ; w.waiting != nil && boltfile.IsFull(err); err = write() {
+	for since := time.Now(); boltfile.IsFull(err) && time.Since(since) < w.patience; err = write() {
 		select {
 		case <-time.After(roomPause):
 		case <-w.stop:

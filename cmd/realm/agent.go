@@ -43,6 +43,7 @@ the command waits. It exits 0 only if the run completes.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
+			a.holdOnFullDisk(ctx)
 			return a.agent(ctx, opts)
 		},
 	}

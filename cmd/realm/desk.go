@@ -23,6 +23,9 @@ func (a *app) atDesk(cmd *cobra.Command, code *codeOptions, work func(context.Co
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
+	if code != nil {
+		a.holdOnFullDisk(ctx)
+	}
 	return work(ctx, desk)
 }
 

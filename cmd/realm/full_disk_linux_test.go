@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"net/http"
@@ -99,6 +100,24 @@ func TestAFullDisk(t *testing.T) {
 	}
 }
 
+// whenAgentWaits starts a run whose step fills the disk, and calls act once the agent says that it waits for room.
+func (d smallDisk) whenAgentWaits(act func(agent *os.Process), more ...string) (output string, err error) {
+	agent := d.command(d.start(fmt.Sprintf(`{"id":%q}`, d.filler()), more...)...)
+	stderr, err := agent.StderrPipe()
+	d.must(errors.Join(err, agent.Start()))
+	waited := false
+	for lines := bufio.NewScanner(stderr); lines.Scan(); output += lines.Text() + "\n" {
+		if !waited && strings.Contains(lines.Text(), "waits up to a minute for room") {
+			waited = true
+			act(agent.Process)
+		}
+	}
+	if !waited {
+		d.Errorf("it did not wait:\n%s", output)
+	}
+	return output, agent.Wait()
+}
+
 func (d smallDisk) testRuns() {
 	d.fill()
 	d.expect(1, "Cannot use the store .*"+noSpace+".*Free some space", d.start("{}")...)
@@ -106,14 +125,19 @@ func (d smallDisk) testRuns() {
 	d.expect(1, "✗ store +Its disk has 0 B free", "doctor")
 	d.free()
 
-	output := d.expect(1, "Cannot use the store .*"+noSpace, d.start(fmt.Sprintf(`{"id":%q}`, d.filler()))...)
+	output, err := d.whenAgentWaits(func(agent *os.Process) { d.must(agent.Signal(os.Interrupt)) })
 	id := d.stored().ID
-	if !strings.Contains(output, id) {
-		d.Errorf("the run is not named:\n%s", output)
+	if err == nil || !strings.Contains(output, id) || !strings.Contains(output, noSpace) {
+		d.Errorf("an interrupted wait ends with %v:\n%s", err, output)
 	}
 	d.expect(0, "is sound: 1 run", "store", "check")
 	d.free()
 	d.expect(0, "(?i)complete", "agent", "--allow-all", "--run-id", id)
+	other := d.path("other.bolt")
+	if output, err := d.whenAgentWaits(func(*os.Process) { d.free() }, "--store", other); err != nil {
+		d.Errorf("with room again it ends with %v:\n%s", err, output)
+	}
+	d.must(os.Remove(other))
 
 	d.fill()
 	d.expect(1, "Cannot write the backup .*"+noSpace, "store", "backup", d.path("backup"))

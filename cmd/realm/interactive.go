@@ -29,6 +29,7 @@ model. Handlers and services really run. Ctrl+C or Ctrl+D leaves the run saved.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
+		a.holdOnFullDisk(ctx)
 		return a.interact(ctx, args[0], *params, code)
 	}
 	return cmd

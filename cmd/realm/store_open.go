@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"os"
 	"time"
 
@@ -74,11 +75,22 @@ func (a *app) storeFlags() []string {
 
 // outlastFullDisk has a server keep its steps' results until there is room, or ctx tells it to stop.
 func (a *app) outlastFullDisk(ctx context.Context, log *slog.Logger) {
+	a.waitForRoom(ctx, math.MaxInt64, func(runID string, cause error) {
+		log.Error("store: a run waits for room on the disk", "run_id", runID, "error", cause.Error())
+	})
+}
+
+// holdOnFullDisk is outlastFullDisk for a command, which must end even if nobody is watching.
+func (a *app) holdOnFullDisk(ctx context.Context) {
+	a.waitForRoom(ctx, time.Minute, func(runID string, cause error) {
+		safetext.Linef(a.stderr, "⚠ Run %s waits up to a minute for room on the disk: %v", runID, cause)
+	})
+}
+
+func (a *app) waitForRoom(ctx context.Context, patience time.Duration, waiting func(runID string, cause error)) {
 	runs, _ := a.runs() // the caller reports a failure
 	if file, ok := runs.(*store.File); ok {
-		file.WaitForRoom(ctx, func(runID string, cause error) {
-			log.Error("store: a run waits for room on the disk", "run_id", runID, "error", cause.Error())
-		})
+		file.WaitForRoom(ctx, patience, waiting)
 	}
 }
 
