@@ -22,6 +22,9 @@ var retargeting = []struct{ file, old, new string }{
 	{"frontend/lower.go", "runtime.GOARCH", `os.Getenv("TARGET")`},
 	{"frontend/lower.go", `"runtime"`, `"os"`},
 	{"backend/isa/amd64/machine.go", "platform.CpuFeatures,", "platform.CpuFeatureAmd64SSE4_1,"},
+	// wazero packs spilled values with no regard to alignment. At an unlucky call depth, storing
+	// one that every bytecode uses then makes a JavaScript function three times slower.
+	{"backend/isa/amd64/machine.go", "offset = m.spillSlotSize\n", "m.spillSlotSize += -m.spillSlotSize & (int64(size) - 1)\noffset = m.spillSlotSize\n"},
 }
 
 const targetMachine = `package wazevo
