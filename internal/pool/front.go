@@ -10,7 +10,11 @@ import (
 	"github.com/palisade-dev/palisade/store"
 )
 
-const recountAfter = 500 * time.Millisecond
+const (
+	recountAfter = 500 * time.Millisecond
+	// A count misses the starts that are not yet committed, so this near to the limit each start counts again.
+	nearLimit = 256
+)
 
 // Queued is a store that gives each new run a job.
 type Queued interface {
@@ -73,8 +77,7 @@ func (f *Front) Admit(ctx context.Context, workflowID string) (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	waiting := f.backlogs[workflowID]
-	// The sum only overstates, so it is a reason to count again, and not to refuse.
-	if time.Since(waiting.counted) > recountAfter || waiting.jobs > f.maxQueued {
+	if time.Since(waiting.counted) > recountAfter || waiting.jobs+nearLimit > f.maxQueued {
 		f.mu.Unlock() // or, with the database away, each caller's wait would begin only after the last one's
 		waiting.jobs, err = f.runs.Backlog(ctx, workflowID, f.maxQueued+1)
 		f.mu.Lock()
