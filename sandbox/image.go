@@ -96,24 +96,25 @@ func (im *Image) AppendBinary(data []byte) ([]byte, error) {
 func ParseImage(data []byte) (*Image, error) {
 	image := newImage()
 	read, err := binary.Decode(data, binary.LittleEndian, &image.header)
-	size, context := image.header.Size, image.header.Layout.Context
-	if err != nil || size%wasmPage != 0 || size < fixedMemory || context > size-imagePage {
+	size, context, stackTop := image.header.Size, image.header.Layout.Context, image.header.Layout.StackTop
+	if err != nil || size%wasmPage != 0 || size < fixedMemory || context > size-imagePage || stackTop < linkedStack+stackBlock || stackTop > size {
 		return nil, errors.New("the heap image is damaged")
 	}
 	image.runs = data[read:]
 	return image, nil
 }
 
-// pages yields each run with its offset. It ends at a run that does not fit.
+// pages yields each run with its offset. It ends at a run that does not fit, or is out of order.
 func (im *Image) pages() iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
+		var end uint64
 		for rest := im.runs; len(rest) >= runHeader; {
 			offset, length := uint64(binary.LittleEndian.Uint32(rest)), uint64(binary.LittleEndian.Uint32(rest[4:]))
 			rest = rest[runHeader:]
-			if length > uint64(len(rest)) || offset+length > im.header.Size || !yield(offset, rest[:length]) {
+			if length > uint64(len(rest)) || offset < end || offset+length > im.header.Size || !yield(offset, rest[:length]) {
 				return
 			}
-			rest = rest[length:]
+			rest, end = rest[length:], offset+length
 		}
 	}
 }

@@ -138,6 +138,10 @@ func (f *dateFormat) stylePattern(dateStyle, timeStyle, cycle string) string {
 	if clock == "" || want[fieldHour][:1] == hourLetter(cycle) {
 		return pattern
 	}
+	// ICU makes such a pattern afresh from the tag, and pads the hour in its own way.
+	if inTag := f.asked["hc"]; want[fieldHour] == "HH" && (inTag == "h11" || inTag == "h12") {
+		f.fail(lacking("A timeStyle with hc-%s in the locale's tag, and not in the option hourCycle,", inTag))
+	}
 	want[fieldPeriod], want[fieldHour] = "", strings.Repeat(hourLetter(cycle), len(want[fieldHour]))
 	return newPatternFinder(f.data).find(strings.Join(want[:], ""))
 }
