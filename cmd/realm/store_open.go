@@ -2,12 +2,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"log/slog"
-	"math"
 	"os"
-	"time"
 
 	"github.com/palisade-dev/palisade/internal/safetext"
 	"github.com/palisade-dev/palisade/store"
@@ -61,45 +57,12 @@ func (a *app) localStore() (string, error) {
 
 // storeFlags returns what a suggested command needs to reach the same store, but for a password.
 func (a *app) storeFlags() []string {
-	location := a.storeGiven
-	if location == "" {
+	if a.storeGiven == "" {
 		return nil
 	}
-	if runs, err := a.runs(); err != nil {
+	runs, err := a.runs()
+	if err != nil {
 		return nil
-	} else if database, ok := runs.(*postgres.Store); ok {
-		location = database.String()
 	}
-	return []string{"--store", safetext.ShellWord(location)}
-}
-
-// outlastFullDisk has a server keep its steps' results until there is room, or ctx tells it to stop.
-func (a *app) outlastFullDisk(ctx context.Context, log *slog.Logger) {
-	a.waitForRoom(ctx, math.MaxInt64, func(runID string, cause error) {
-		log.Error("store: a run waits for room on the disk", "run_id", runID, "error", cause.Error())
-	})
-}
-
-// holdOnFullDisk is outlastFullDisk for a command, which must end even if nobody is watching.
-func (a *app) holdOnFullDisk(ctx context.Context) {
-	a.waitForRoom(ctx, time.Minute, func(runID string, cause error) {
-		safetext.Linef(a.stderr, "⚠ Run %s waits up to a minute for room on the disk: %v", runID, cause)
-	})
-}
-
-func (a *app) waitForRoom(ctx context.Context, patience time.Duration, waiting func(runID string, cause error)) {
-	runs, _ := a.runs() // the caller reports a failure
-	if file, ok := runs.(*store.File); ok {
-		file.WaitForRoom(ctx, patience, waiting)
-	}
-}
-
-// lastWrites is how long after its shutdown timeout a server still waits for the database.
-const lastWrites = 5 * time.Second
-
-// limitShutdown keeps a database that is away from holding up a server which ctx has told to stop.
-func (a *app) limitShutdown(ctx context.Context, grace time.Duration) {
-	if database, ok := a.store.(*postgres.Store); ok {
-		context.AfterFunc(ctx, func() { time.AfterFunc(grace+lastWrites, database.Close) })
-	}
+	return []string{"--store", safetext.ShellWord(runs.String())}
 }
